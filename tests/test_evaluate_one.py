@@ -125,6 +125,50 @@ def test_either_sensors_truth_may_be_the_one_that_is_met(tmp_path):
     assert scores == pytest.approx({"MSR": 75 * 20 / 21, "MPR": 75})
 
 
+@pytest.mark.parametrize("name", ["GTOT", "RGBT234"])
+def test_rgbt_scores_equal_the_rgbt_toolkits(tmp_path, name):
+    rgbt = pytest.importorskip("rgbt")
+    reference = getattr(rgbt, name)
+    rgbt.utils.RGBT_start() if name == "GTOT" else rgbt.utils.RGBT_end()
+    dataset = reference()  # the package has the real truth
+    names, random = list(dataset.seqs_name[:6]), np.random.default_rng(0)
+    for each in names:
+        xywh = np.array(dataset[each]["visible"])
+        write(
+            tmp_path / f"{each}.txt",
+            np.vstack([xywh[0], (xywh + random.normal(0, 4, xywh.shape))[1:].clip(1)]),
+        )
+    dataset("mine", str(tmp_path), seqs=names)
+    expected = {score: 100 * getattr(dataset, score)("mine", names)[0] for score in ("MSR", "MPR")}
+    scores = ks.evaluate(dataset.gt_path, tmp_path, only=names).combined
+    assert scores == pytest.approx(expected, abs=0.05)  # its float32 tips overlaps that equal a threshold
+
+
+def test_tracking_net_takes_the_areas_under_its_curves():
+    scores = ks.evaluate([[0, 0, 40, 40]] * 2, [[0, 0, 40, 40], [10.4, 0, 40, 40]], protocol="TrackingNet")
+    assert scores.combined["Precision"] == pytest.approx((100 + 100 * 40.5 / 50) / 2)
+
+
+def test_j_and_f_equal_vos_benchmarks(tmp_path):
+    reference = pytest.importorskip("vos_benchmark.benchmark")
+    from PIL import Image
+
+    random = np.random.default_rng(0)
+    for folder in ("DAVIS/Annotations/480p/clip", "found/clip"):
+        (tmp_path / folder).mkdir(parents=True)
+        for frame in range(6):
+            labels = np.zeros((120, 160), np.uint8)
+            for label, centre in ((1, (10, 50)), (2, (90, 100))):
+                axes = random.integers(15, 25, 2).tolist()
+                cv2.ellipse(labels, centre, axes, random.uniform(0, 180), 0, 360, label, -1)
+            image = Image.fromarray(labels)
+            image.putpalette([0, 0, 0, 128, 0, 0, 0, 128, 0])
+            image.save(tmp_path / folder / f"{frame:05}.png")
+    _, *expected = reference.VideoEvaluator(tmp_path / "DAVIS/Annotations/480p", tmp_path / "found")("clip")
+    scores = ks.evaluate(tmp_path / "DAVIS", tmp_path / "found").combined
+    assert [scores["J"], scores["F"]] == pytest.approx([np.mean(list(each.values())) for each in expected])
+
+
 def test_3d_success_and_precision():
     truth = np.array([[0, 0, 0, 4, 2, 2, 0.0]] * 2)
     scores = ks.evaluate(truth, truth + np.outer([0, 1.95], np.eye(7)[0]), protocol="3D").combined
@@ -216,25 +260,50 @@ def test_real_layouts(data):
     assert true_boxes(*find_sequences(data / "clips/rgbd")).shape == (1, 4)
 
 
-def test_uav123_tracking_net_and_lasot_layouts(tmp_path):
-    config = "struct('name','{}','path','.\\data_seq\\UAV123\\bird1\\','startFrame',{},'endFrame',9,'nz',6)"
-    write(tmp_path / "uav/configSeqs.m", config.format("bird1_1", 1) + ",...\n" + config.format("bird1_2", 7))
-    images(tmp_path / "uav/data_seq/UAV123/bird1", range(1, 10))
-    images(tmp_path / "net/frames/clip", [2, 10], digits=1)
-    images(tmp_path / "lasot/cat/cat-1/img", [1, 2, 3])
-    for name in (
-        "uav/anno/UAV123/bird1_1",
-        "uav/anno/UAV123/bird1_2",
-        "net/anno/clip",
-        "lasot/cat/cat-1/groundtruth",
-    ):
-        write(tmp_path / f"{name}.txt", boxes(3))
+@pytest.mark.parametrize(
+    ("truths", "path", "flags", "attributes"),
+    [
+        ("anno/UAV123", "d:\\data_seq\\UAV123\\bird1\\", 12, ("SV", "SOB")),
+        ("tiranno", "tirsequences\\bird1\\img\\", 10, ("DEF", "TC")),
+        ("anno", "sequences/bird1/img/", 16, ("DEF", "hand-held")),
+    ],
+)
+def test_matlab_toolkits(tmp_path, truths, path, flags, attributes):
+    entry = "struct('name','{}','path','{}','startFrame',{},'endFrame',9,'nz',6),...\n"
+    starts = [("bird1_1", 1), ("bird1_1", 1), ("bird1_2", 7)]
+    write(tmp_path / "configSeqs.m", "".join(entry.format(name, path, start) for name, start in starts))
+    images(tmp_path / path.removeprefix("d:\\").replace("\\", "/"), range(1, 10))
+    for name, _ in starts:
+        write(tmp_path / truths / f"{name}.txt", boxes(3))
+    write(tmp_path / truths / "att/bird1_2.txt", "1," + "0," * (flags - 2) + "1")
+    assert {each.name: (first_image(each), each.attributes) for each in find_sequences(tmp_path)} == {
+        "bird1_1": ("0001.jpg", ()),
+        "bird1_2": ("0007.jpg", attributes),
+    }
+
+
+def test_layouts_with_a_truth_for_each_folder_of_frames(tmp_path):
+    layouts = {
+        "net/anno/clip.txt": "net/frames/clip",
+        "lasot/cat/cat-1/groundtruth.txt": "lasot/cat/cat-1/img",
+        "TNL2K/kite/groundtruth.txt": "TNL2K/kite/imgs",
+        "DepthTrack/cup/groundtruth.txt": "DepthTrack/cup/color",
+        "LasHeR/boy/init.txt": "LasHeR/boy/visible",
+    }
+    for truth, frames in layouts.items():
+        write(tmp_path / truth, boxes(3))
+        images(tmp_path / frames, [2, 10, 11], digits=1)
     for name, text in (("out_of_view", "0,0,1"), ("full_occlusion", "0,0,0"), ("nlp", "a grey cat")):
         write(tmp_path / f"lasot/cat/cat-1/{name}.txt", text)
-    assert {each.name: (first_image(each), each.sentence) for each in find_sequences(tmp_path)} == {
-        "bird1_1": ("0001.jpg", None),
-        "bird1_2": ("0007.jpg", None),
-        "clip": ("2.jpg", None),
-        "cat-1": ("0001.jpg", "a grey cat"),
+    write(tmp_path / "TNL2K/kite/language.txt", "the kite")
+    write(tmp_path / "DepthTrack/cup/sequence", "channels.color=color/%08d.jpg")
+    found = find_sequences(tmp_path)
+    assert {first_image(each) for each in found} == {"2.jpg"}
+    assert {each.name: (each.protocol, each.sentence) for each in found} == {
+        "clip": ("TrackingNet", None),
+        "cat-1": ("LaSOT", "a grey cat"),
+        "kite": ("LaSOT", "the kite"),
+        "cup": ("VOT", None),
+        "boy": ("one-pass", None),
     }
     assert ks.evaluate(tmp_path / "lasot", boxes(3)).combined["Precision"] == pytest.approx(200 / 3)

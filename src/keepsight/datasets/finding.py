@@ -24,7 +24,7 @@ LAYOUTS = (
     one_target.with_groundtruth,
     one_target.princeton,
     one_target.need_for_speed,
-    one_target.uav123,
+    one_target.matlab_toolkit,
     one_target.tracking_net,
     one_target.masks,
 )

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Any
 
 import numpy as np
@@ -17,10 +17,17 @@ from keepsight.io.table import read_text
 OTB_FIRST_FRAMES = {"david": 299, "tiger1": 5}
 TIGER1_ROWS = 354  # as downloaded; the benchmark starts at the sixth
 NFS_RATES = (30, 240)
+ATTRIBUTES = {  # the columns of a toolkit's att/ files, by their number
+    10: "DEF OCC SV BC LR FM MB OV IV TC",  # PTB-TIR
+    11: "IV OPR SV OCC DEF MB FM IPR OV BC LR",  # OTB
+    12: "SV ARC LR FM FOC POC OV BC IV VC CM SOB",  # UAV123
+    14: "IV POC DEF MB CM ROT BC VC SV FOC FM OV LR ARC",  # LaSOT
+    16: "DEF OCC DIS BC OV SV FM MB TC IV LR ARV vehicle drone surveillance hand-held",  # LSOTB-TIR
+}
 
 
 def otb(folder: Path) -> Iterator[Sequence]:
-    """Also PTB-TIR and LSOTB-TIR. A folder may hold two targets, and Human4's first file is empty."""
+    """A folder may hold two targets, and Human4's first file is empty."""
     files = [file for file in sorted(folder.glob("groundtruth_rect*.txt")) if read_text(file).strip()]
     for file in files:
         truth: Any = file
@@ -80,8 +87,10 @@ def with_groundtruth(folder: Path) -> Iterator[Sequence]:
 
 
 def colour_and_thermal(folder: Path) -> Iterator[Sequence]:
-    """RGBT234 and LasHeR, and GTOT, whose boxes are corners."""
-    if (folder / "visible.txt").exists() and (folder / "infrared.txt").exists():
+    """LasHeR, which is scored on one truth; RGBT234; and GTOT, whose boxes are corners."""
+    if "lasher" in "".join(folder.parts[-3:]).lower() and (folder / "init.txt").exists():
+        yield Sequence(folder.name, folder / "init.txt", "one-pass", folder / "visible")
+    elif (folder / "visible.txt").exists() and (folder / "infrared.txt").exists():
         yield Sequence(
             folder.name,
             folder / "visible.txt",
@@ -113,29 +122,32 @@ def need_for_speed(folder: Path) -> Iterator[Sequence]:
         yield Sequence(folder.name, to_xywh(xyxy), "one-pass", frames)
 
 
-def uav123(folder: Path) -> Iterator[Sequence]:
-    """Several targets share a video, and the data set's configSeqs.m says where each begins."""
-    if (folder / "configSeqs.m").exists() and (folder / "anno").is_dir():
-        subset = next(folder.glob("anno/UAV123*"), folder / "anno/UAV20L").name
-        entry = rf"'name', *'([^']+)', *'path', *'[^']*[\\/]{subset}[\\/]+(\w+)[\\/]*', *'startFrame', *(\d+)"
-        for name, video, start in re.findall(entry, read_text(folder / "configSeqs.m")):
-            if (truth := folder / f"anno/{subset}/{name}.txt").exists():
-                frames = folder / "data_seq" / subset / video
-                yield Sequence(
-                    name,
-                    truth,
-                    "one-pass",
-                    frames,
-                    int(start) - 1,
-                    pixel_origin=1,
-                    fps=10 if "10fps" in subset else 30,
-                )
+def matlab_toolkit(folder: Path) -> Iterator[Sequence]:
+    """UAV123, PTB-TIR and LSOTB-TIR. Their configSeqs.m says where each target's frames are, and begin."""
+    if not (folder / "configSeqs.m").exists():
+        return
+    truths = inner_folder(folder, ("anno/UAV123", "anno/UAV123_10fps", "anno/UAV20L", "tiranno", "anno"))
+    is_slow = "10fps" in truths.name
+    entry = r"'name', *'([^']+)', *'path', *'([^']+)', *'startFrame', *(\d+)"
+    entries = re.findall(entry, read_text(folder / "configSeqs.m"))  # UAV's subsets repeat some names
+    for name, path, start in {each[0]: each for each in entries if ("10fps" in each[1]) == is_slow}.values():
+        if (truth := truths / f"{name}.txt").exists():
+            yield Sequence(
+                name,
+                truth,
+                "one-pass",
+                folder.joinpath(*PureWindowsPath(path).parts[-3:]),
+                int(start) - 1,
+                pixel_origin=1,
+                fps=10 if is_slow else None,
+                attributes=_flagged(truth),
+            )
 
 
 def tracking_net(folder: Path) -> Iterator[Sequence]:
     if (folder / "frames").is_dir():
         for truth in sorted(folder.glob("anno/*.txt")):
-            yield Sequence(truth.stem, truth, "one-pass", folder / "frames" / truth.stem)
+            yield Sequence(truth.stem, truth, "TrackingNet", folder / "frames" / truth.stem)
 
 
 def masks(folder: Path) -> Iterator[Sequence]:
@@ -150,13 +162,21 @@ def loose(folder: Path, tables: list[Path]) -> Iterator[Sequence]:
     """A file for each sequence, with the side files of LaSOT's toolkit if it has them; or one of masks."""
     for truth in tables:
         absent, sentence = folder / "absent" / truth.name, folder / "nlp" / truth.name
+        facts: dict[str, Any] = {}
         if absent.exists():
             words = read_text(sentence).strip() if sentence.exists() else None
-            yield Sequence(truth.stem, truth, "LaSOT", absent=_numbers(absent) > 0, sentence=words)
-        else:
-            yield Sequence(truth.stem, truth)
+            facts = {"protocol": "LaSOT", "absent": _numbers(absent) > 0, "sentence": words}
+        yield Sequence(truth.stem, truth, attributes=_flagged(truth), **facts)
     if not tables and any(folder.glob("*.png")):
         yield Sequence(folder.name, folder, "DAVIS")
+
+
+def _flagged(truth: Path) -> tuple[str, ...]:
+    """The attributes in a toolkit's att/ folder. Those of an unknown toolkit go by their column."""
+    file = truth.parent / "att" / truth.name
+    flags = _numbers(file) if file.exists() else np.empty(0)
+    names = ATTRIBUTES.get(len(flags), "").split() or [f"column {n + 1}" for n in range(len(flags))]
+    return tuple(name for name, flag in zip(names, flags, strict=True) if flag)
 
 
 def _words(file: Path) -> tuple[str, ...]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -104,24 +103,45 @@ def _got10k(sequence: Sequence, truth: Any, results: Any) -> Tally:
     return _curves(measures, counted) | one_pass.pooled_tally(measures[0, counted])
 
 
+def _tracking_net(sequence: Sequence, truth: Any, results: Any) -> Tally:
+    true, found, _ = _boxes(sequence, truth, results)
+    return _curves(_measures(true.round(), found.round()), np.ones(len(true), bool))
+
+
 def _colour_and_thermal(sequence: Sequence, truth: Any, results: Any) -> Tally:
+    measures = _better_measures(sequence, truth, results)
+    return _curves(measures, np.ones(measures.shape[1], bool))
+
+
+def _gtot(sequence: Sequence, truth: Any, results: Any) -> Tally:
+    """Each frame weighs the same."""
+    overlaps, errors, _ = measures = _better_measures(sequence, truth, results)
+    return _curves(measures, np.ones(len(errors), bool)) | {
+        "frames": len(errors),
+        "success_area": one_pass.mean_height((overlaps[:, None] > one_pass.OVERLAPS).sum(axis=0)),
+        "near": np.count_nonzero(errors < GTOT_PRECISION_AT),
+    }
+
+
+def _better_measures(sequence: Sequence, truth: Any, results: Any) -> Array:
     """Each frame takes the better of the two sensors' truths."""
     true, found, _ = _boxes(sequence, truth, results)
     if sequence.thermal_truth is None:
         raise InputError("this protocol needs a thermal truth beside the colour one")
     thermal = read_trajectory(open_table(sequence.thermal_truth, "the thermal truth")).xywh
     check_lengths(len(true), len(thermal), "the thermal truth")
-    one, other = _measures(true, found), _measures(thermal, found)
-    return _curves(
-        np.vstack([np.fmax(one[0], other[0]), np.fmin(one[1:], other[1:])]), np.ones(len(true), bool)
-    )
+    one, other = (_measures(each, found.round()) for each in (true, thermal))
+    return np.vstack([np.fmax(one[0], other[0]), np.fmin(one[1:], other[1:])])
 
 
-def _maximum_scores(tally: Tally, pixels: int) -> Scores:
-    return {
-        "MSR": percent(tally["success"], tally["sequences"]),
-        "MPR": percent(tally["precision"][pixels], tally["sequences"]),
-    }
+def _maximum_scores(tally: Tally) -> Scores:
+    scores = one_pass.scores(tally)
+    return {"MSR": scores["AUC"], "MPR": scores["Precision"]}
+
+
+def _gtot_scores(tally: Tally) -> Scores:
+    frames = tally["frames"]
+    return {"MSR": percent(tally["success_area"], frames), "MPR": percent(tally["near"], frames)}
 
 
 def _in_3d(sequence: Sequence, truth: Any, results: Any) -> Tally:
@@ -181,8 +201,9 @@ PROTOCOLS = (
     ),
     OneProtocol("LaSOT", _lasot, one_pass.scores),
     OneProtocol("GOT-10k", _got10k, one_pass.pooled_scores),
-    OneProtocol("RGB-T", _colour_and_thermal, partial(_maximum_scores, pixels=one_pass.PRECISION_AT)),
-    OneProtocol("GTOT", _colour_and_thermal, partial(_maximum_scores, pixels=GTOT_PRECISION_AT)),
+    OneProtocol("TrackingNet", _tracking_net, one_pass.area_scores),
+    OneProtocol("RGB-T", _colour_and_thermal, _maximum_scores),
+    OneProtocol("GTOT", _gtot, _gtot_scores),
     OneProtocol("3D", _in_3d, one_pass.scores_3d),
     OneProtocol("DAVIS", _masks, _mask_scores),
 )

@@ -36,6 +36,17 @@ def scores(tally: Tally) -> Scores:
     }
 
 
+def mean_height(curve: Array) -> float:
+    """The area under a curve of evenly spaced points, over its width."""
+    return float(np.trapezoid(curve) / (len(curve) - 1))
+
+
+def area_scores(tally: Tally) -> Scores:
+    """TrackingNet's, which are the areas under all three curves."""
+    curves = {"AUC": "success", "Precision": "precision", "NormPrecision": "relative_precision"}
+    return {name: percent(mean_height(tally[curve]), tally["sequences"]) for name, curve in curves.items()}
+
+
 def pooled_tally(overlaps: Array) -> Tally:
     """GOT-10k's (Huang et al., 2019), in which each frame weighs the same."""
     return {
@@ -84,8 +95,8 @@ def long_term_scores(tally: Tally) -> Scores:
 
 def tally_3d(overlaps: Array, metres: Array) -> Tally:
     """Areas under the success and precision curves (Giancola et al., 2019). Each frame weighs the same."""
-    success = np.trapezoid((overlaps.round(9)[:, None] >= OVERLAPS).sum(axis=0), OVERLAPS)
-    precision = np.trapezoid((metres[:, None] <= METRES).sum(axis=0), METRES) / METRES[-1]
+    success = mean_height((overlaps.round(9)[:, None] >= OVERLAPS).sum(axis=0))
+    precision = mean_height((metres[:, None] <= METRES).sum(axis=0))
     return {"frames": len(overlaps), "success_area": success, "precision_area": precision}
 
 
