@@ -7,6 +7,8 @@ from pathlib import Path
 import motrics
 import numpy as np
 
+SETS = ("MOT17-val", "DanceTrack-val", "MOT20", "MOT15")
+
 
 @dataclass
 class Sequence:
@@ -15,6 +17,7 @@ class Sequence:
     folder: Path
     fps: float
     detections: list
+    cameras: list  # a warp for each frame, or None
 
 
 def load_sequence(folder):
@@ -23,7 +26,10 @@ def load_sequence(folder):
     rows = np.loadtxt(folder / "det/det.txt", delimiter=",")
     boxes = np.column_stack([rows[:, 2:4], rows[:, 2:4] + rows[:, 4:6], rows[:, 6]])
     frames = range(1, info.getint("Sequence", "seqLength") + 1)
-    return Sequence(folder, info.getfloat("Sequence", "frameRate"), [boxes[rows[:, 0] == f] for f in frames])
+    camera = folder / "camera.txt"
+    cameras = list(np.loadtxt(camera)[:, 1:].reshape(-1, 2, 3)) if camera.exists() else [None] * len(frames)
+    detections = [boxes[rows[:, 0] == frame] for frame in frames]
+    return Sequence(folder, info.getfloat("Sequence", "frameRate"), detections, cameras)
 
 
 def load_sequences(folder):
@@ -56,25 +62,42 @@ def is_otb(clip):
     )
 
 
-def hota(folders, results):
-    """Combined HOTA in percent. `results` has, for each sequence and frame, `(ids, xyxy)`."""
+def _aligned(folder, frames, every):
+    found = {
+        1 + every * place: ([int(i) for i in ids], [tuple(map(float, box)) for box in xyxy])
+        for place, (ids, xyxy) in enumerate(frames)
+    }
+    benchmark, path = folder.parent.name[:5], folder / "gt/gt.txt"
+    has_distractors = benchmark in ("MOT17", "MOT20")
+    truth = (
+        motrics.load_motchallenge_gt(path)
+        if has_distractors
+        else motrics.load_motchallenge(path, min_confidence=0.5)
+    )
+    truth = {number: rows for number, rows in truth.items() if (number - 1) % every == 0}
+    if has_distractors:
+        return motrics.preprocess_motchallenge(truth, found, benchmark=benchmark)
+    return motrics.align_frames(truth, found)
+
+
+def hota(folders, results, every=1):
+    """Combined HOTA in percent. `results` has `(ids, xyxy)` for each sequence and given frame."""
     hits = misses = association = 0
     for folder, frames in zip(folders, results, strict=True):
-        found = {
-            number: ([int(i) for i in ids], [tuple(map(float, box)) for box in xyxy])
-            for number, (ids, xyxy) in enumerate(frames, 1)
-        }
-        benchmark, truth = folder.parent.name[:5], folder / "gt/gt.txt"
-        if benchmark in ("MOT17", "MOT20"):  # only these have distractor classes
-            truth = motrics.load_motchallenge_gt(truth)
-            aligned = motrics.preprocess_motchallenge(truth, found, benchmark=benchmark)
-        else:
-            aligned = motrics.align_frames(motrics.load_motchallenge(truth, min_confidence=0.5), found)
-        scores = motrics.compute_hota(*aligned)
+        scores = motrics.compute_hota(*_aligned(folder, frames, every))
         hits += np.array(scores.hota_tp_alphas)
         misses += np.add(scores.hota_fn_alphas, scores.hota_fp_alphas)
         association += np.multiply(scores.assa_alphas, scores.hota_tp_alphas)
     return 100 * np.mean(np.sqrt(association / (hits + misses)))
+
+
+def idf1(folders, results):
+    counts = [motrics.compute_identity(*_aligned(*each, 1)) for each in zip(folders, results, strict=True)]
+    return (
+        200
+        * sum(each.idtp for each in counts)
+        / sum(2 * each.idtp + each.idfp + each.idfn for each in counts)
+    )
 
 
 def overlaps(a, b):

@@ -33,7 +33,7 @@ def test_four_small_filters_equal_the_textbook_eight_by_eight():
         mean, covariance = mean + gain @ (measure(xyxy) - mean[:4]), covariance - gain @ covariance[:4]
 
         box_motion.predict(model, filters, t, hold_size=False)
-        box_motion.correct(model, filters, xyxy)
+        box_motion.correct(model, filters, xyxy, 1.0)
         np.testing.assert_allclose(filters[:, [kalman.VALUE, kalman.RATE]].T.ravel(), mean, atol=1e-9)
         np.testing.assert_allclose(filters[:, kalman.COVARIANCE], np.diag(covariance, 4), atol=1e-9)
 

@@ -12,10 +12,12 @@ if TYPE_CHECKING:
 
 Kind = Literal["single", "multi"]
 
-DEFAULT_SINGLE, DEFAULT_MULTI = "fast", "bytetrack"
+DEFAULT_SINGLE, DEFAULT_MULTI = "fast", "adaptive"
 _FAMILIES: dict[Kind, dict[str, str]] = {
     "single": dict.fromkeys(["fast", "mosse", "kcf", "dsst"], "correlation"),
-    "multi": dict.fromkeys(["bytetrack", "sort", "ocsort"], "kalman"),
+    "multi": {"adaptive": "adaptive"}
+    | dict.fromkeys(["iou", "sort", "bytetrack", "cbiou", "ocsort", "hybridsort", "ucmctrack"], "kalman")
+    | dict.fromkeys(["deepsort", "strongsort", "botsort", "deepocsort", "boosttrack"], "appearance"),
 }
 _JOBS = {
     "single": "follows one object (ks.single_tracker, keepsight follow)",

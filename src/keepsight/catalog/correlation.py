@@ -3,7 +3,7 @@
 from typing import Annotated
 
 from keepsight.catalog.recipe import recipe
-from keepsight.catalog.settings import About, Fps
+from keepsight.core.about import About, Fps
 from keepsight.features.compact import CompactFeatures
 from keepsight.features.extractors import Hog, HogAndGrey, LogGrey
 from keepsight.single.correlation import CorrelationEngine

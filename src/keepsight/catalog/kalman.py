@@ -1,109 +1,116 @@
-"""Multi-object trackers that predict with a Kalman filter and match by overlap."""
+"""Multi-object trackers from papers that match by motion alone."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
-from keepsight.catalog.recipe import recipe
-from keepsight.catalog.settings import About, Fps
+from keepsight.catalog.many import (
+    OCSORT_DEPARTURES,
+    SORT_DEPARTURES,
+    WEAK,
+    Confident,
+    KeepFor,
+    MinOverlap,
+    a_little_above,
+    from_paper,
+    jump,
+)
+from keepsight.core.about import About
+from keepsight.geometry.ground import as_homography
 from keepsight.motion.box_motion import ConstantVelocity
 from keepsight.multi.life import LifeCycle
-from keepsight.multi.stages import Direction, Jump, Overlap, Stage
-from keepsight.multi.state import CONFIRMED, LOST, NEWBORN, TENTATIVE
+from keepsight.multi.on_ground import OnGround
+from keepsight.multi.stages import Confidence, Direction, Overlap, Stage
+from keepsight.multi.state import ANY, CONFIRMED, LOST, TENTATIVE
 from keepsight.multi.tracker import OnlineTracker
 
-Confident = Annotated[float, About("the score from which a detection is trusted", 0, 1)]
-MinOverlap = Annotated[float, About("the least intersection over union of a match", 0, 1)]
-KeepFor = Annotated[float, About("seconds for which an unseen object keeps its identity", 0)]
-PredictFor = Annotated[float, About("seconds for which an unseen object is reported, as predicted", 0)]
-ScoreRange = Annotated[tuple[float, float] | None, About("the detector's scores that stand for 0 and 1")]
-
-ANY = TENTATIVE | CONFIRMED | LOST
-ENGINE_DEPARTURES = (
-    "Time steps are real: the filter's noise per frame is taken as noise per 1/30 s, for steps up to 1/15 s.",
-    "A last stage lets a track with one sighting jump to a detection of its size within 4 box sizes, "
-    "so that small, fast objects get an identity.",
-    "Classes are voted. A detection of another class must overlap by 0.6 a track seen in the previous frame.",
-    "A size stops changing while its track is unseen, or when it would halve in one step.",
-)
-SORT_DEPARTURES = (
-    "Pairs under the least overlap are removed before the assignment, not after it.",
-    "A confirmed track is reported as soon as it is seen again, with no new probation.",
-    *ENGINE_DEPARTURES,
-)
+Homography = tuple[float, float, float, float, float, float, float, float, float]
 
 
-@recipe(
-    paper="Bewley et al., Simple Online and Realtime Tracking, ICIP 2016",
-    departures=SORT_DEPARTURES,
+@from_paper(
+    "Bochinski et al., High-Speed Tracking-by-Detection Without Using Image Information, AVSS 2017",
+    "The matching is the best one, not greedy.",
+    "Tracks are not sifted once they end: one starts at a confident detection, and shows from its second.",
+    "A track that finds no match at its last box tries its predicted one, so that low frame rates work.",
 )
+def iou(
+    *, confident: Confident = 0.5, min_overlap: MinOverlap = 0.5, keep_for: KeepFor = 0.0, **settings: Any
+) -> OnlineTracker:
+    """Continues each track with the box that overlaps its last one."""
+    overlap = Overlap(at_least=min_overlap)
+    return OnlineTracker(
+        motion=ConstantVelocity(state="xywh"),
+        stages=[
+            Stage(ANY, scores=(0, 1), cost=overlap, from_last_sighting=True),
+            Stage(ANY, scores=(0, 1), cost=overlap),
+            jump(confident),
+        ],
+        life=LifeCycle(confident, keep_for, report_detections=1),
+        **settings,
+    )
+
+
+@from_paper("Bewley et al., Simple Online and Realtime Tracking, ICIP 2016", *SORT_DEPARTURES)
 def sort(
-    *,
-    confident: Confident = 0.5,
-    min_overlap: MinOverlap = 0.3,
-    keep_for: KeepFor = 0.07,
-    predict_for: PredictFor = 0.0,
-    score_range: ScoreRange = None,
-    fps: Fps = 30.0,
+    *, confident: Confident = 0.5, min_overlap: MinOverlap = 0.3, keep_for: KeepFor = 0.07, **settings: Any
 ) -> OnlineTracker:
     """One matching by overlap, and almost no memory."""
     return OnlineTracker(
         motion=ConstantVelocity(state="xysr"),
-        stages=[
-            Stage(ANY, scores=(confident, 1), cost=Overlap(at_least=min_overlap)),
-            Stage(NEWBORN, scores=(confident, 1), cost=Jump()),
-        ],
-        life=LifeCycle(start_above=confident, confirm_after=3, keep_for=keep_for, predict_for=predict_for),
-        score_range=score_range,
-        fps=fps,
+        stages=[Stage(ANY, scores=(confident, 1), cost=Overlap(at_least=min_overlap)), jump(confident)],
+        life=LifeCycle(confident, keep_for, confirm_after=3),
+        **settings,
     )
 
 
-@recipe(
-    paper="Zhang et al., ByteTrack: Multi-Object Tracking by Associating Every Detection Box, ECCV 2022",
-    departures=(
-        "As in the authors' MOT17 runs: overlap is weighted by the score, and starting needs 0.1 more score.",
-        *ENGINE_DEPARTURES,
-    ),
+@from_paper(
+    "Zhang et al., ByteTrack: Multi-Object Tracking by Associating Every Detection Box, ECCV 2022",
+    "As in the authors' MOT17 runs: overlap is weighted by the score, and starting needs 0.1 more score.",
 )
-def bytetrack(
-    *,
-    confident: Confident = 0.6,
-    keep_for: KeepFor = 1.0,
-    predict_for: PredictFor = 0.0,
-    score_range: ScoreRange = None,
-    fps: Fps = 30.0,
-) -> OnlineTracker:
+def bytetrack(*, confident: Confident = 0.6, keep_for: KeepFor = 1.0, **settings: Any) -> OnlineTracker:
     """Weak detections may continue a track, but never start one."""
-    start_above = min(round(confident + 0.1, 9), 1)
     return OnlineTracker(
         motion=ConstantVelocity(state="xyah"),
         stages=[
             Stage(CONFIRMED | LOST, scores=(confident, 1), cost=Overlap(times_score=True), limit=0.8),
-            Stage(CONFIRMED, scores=(0.1, confident), cost=Overlap(), limit=0.5),
+            Stage(CONFIRMED, scores=(WEAK, confident), cost=Overlap(), limit=0.5),
             Stage(TENTATIVE, scores=(confident, 1), cost=Overlap(times_score=True), limit=0.7),
-            Stage(NEWBORN, scores=(start_above, 1), cost=Jump()),
+            jump(a_little_above(confident)),
         ],
-        life=LifeCycle(start_above=start_above, keep_for=keep_for, predict_for=predict_for),
-        score_range=score_range,
-        fps=fps,
+        life=LifeCycle(a_little_above(confident), keep_for),
+        **settings,
     )
 
 
-@recipe(
-    paper="Cao et al., Observation-Centric SORT, CVPR 2023",
-    departures=(
-        "The heading spans the last three sightings, not three frames.",
-        "An unconfirmed track ends at its first miss.",
-        *SORT_DEPARTURES,
-    ),
+@from_paper(
+    "Yang et al., Hard to Track Objects with Irregular Motions and Similar Appearances?, WACV 2023",
+    "A Kalman filter predicts, in place of the mean of the last steps.",
+    "As in ByteTrack, the second, wider matching takes weak detections, and unconfirmed tracks come last.",
 )
-def ocsort(
+def cbiou(
     *,
     confident: Confident = 0.6,
-    min_overlap: MinOverlap = 0.3,
+    buffer: Annotated[float, About("the share of its size by which a box first grows on each side", 0)] = 0.3,
+    wider_buffer: Annotated[float, About("the same for the second matching", 0)] = 0.5,
     keep_for: KeepFor = 1.0,
-    predict_for: PredictFor = 0.0,
-    score_range: ScoreRange = None,
-    fps: Fps = 30.0,
+    **settings: Any,
+) -> OnlineTracker:
+    """Matches enlarged boxes, and then larger ones, which helps with sudden moves."""
+    first = Overlap(buffer=buffer, times_score=True)
+    return OnlineTracker(
+        motion=ConstantVelocity(state="xywh"),
+        stages=[
+            Stage(CONFIRMED | LOST, scores=(confident, 1), cost=first, limit=0.8),
+            Stage(CONFIRMED, scores=(WEAK, 1), cost=Overlap(buffer=wider_buffer), limit=0.5),
+            Stage(TENTATIVE, scores=(confident, 1), cost=first, limit=0.7),
+            jump(a_little_above(confident)),
+        ],
+        life=LifeCycle(a_little_above(confident), keep_for, report_detections=1),
+        **settings,
+    )
+
+
+@from_paper("Cao et al., Observation-Centric SORT, CVPR 2023", *OCSORT_DEPARTURES)
+def ocsort(
+    *, confident: Confident = 0.6, min_overlap: MinOverlap = 0.3, keep_for: KeepFor = 1.0, **settings: Any
 ) -> OnlineTracker:
     """Trusts sightings over the filter, which helps with objects that turn and stop."""
     overlap = Overlap(at_least=min_overlap)
@@ -112,16 +119,64 @@ def ocsort(
         stages=[
             Stage(ANY, scores=(confident, 1), cost=[overlap, Direction(weight=0.2)]),
             Stage(ANY, scores=(confident, 1), cost=overlap, from_last_sighting=True),
-            Stage(NEWBORN, scores=(confident, 1), cost=Jump()),
+            jump(confident),
         ],
-        life=LifeCycle(
-            start_above=confident,
-            confirm_after=3,
-            keep_for=keep_for,
-            predict_for=predict_for,
-            replay_gaps=True,
-            report_detections=True,
-        ),
-        score_range=score_range,
-        fps=fps,
+        life=LifeCycle(confident, keep_for, confirm_after=3, replay_gaps=True, report_detections=1),
+        **settings,
+    )
+
+
+@from_paper(
+    "Yang et al., Hybrid-SORT: Weak Cues Matter for Online Multi-Object Tracking, AAAI 2024",
+    "This is the version without appearance. Each corner has one heading, not the sum of three.",
+    *OCSORT_DEPARTURES,
+)
+def hybridsort(
+    *, confident: Confident = 0.6, min_overlap: MinOverlap = 0.15, keep_for: KeepFor = 1.0, **settings: Any
+) -> OnlineTracker:
+    """OC-SORT with weak cues: a box's height, its score and the headings of its corners."""
+    overlap = Overlap(at_least=min_overlap, times_height=True)
+    return OnlineTracker(
+        motion=ConstantVelocity(state="xysr", filter_score=True),
+        stages=[
+            Stage(
+                ANY, (confident, 1), cost=[overlap, Direction(0.05, of_corners=True), Confidence()], limit=1.5
+            ),
+            Stage(ANY, (WEAK, confident), cost=[overlap, Confidence(linear=True)], limit=1 - min_overlap),
+            Stage(ANY, (confident, 1), cost=overlap, from_last_sighting=True),
+            jump(confident),
+        ],
+        life=LifeCycle(confident, keep_for, confirm_after=3, replay_gaps=True, report_detections=1),
+        **settings,
+    )
+
+
+@from_paper(
+    "Yi et al., UCMCTrack: Multi-Object Tracking with Uniform Camera Motion Compensation, AAAI 2024",
+    "With no `ground`, the image is the ground, at the scale that makes the first boxes 1.7 m high.",
+    "Only detections within one box size of the predicted box are priced.",
+    "A camera warp, if there is one, moves the tracks; the paper has only its process noise.",
+)
+def ucmctrack(
+    *,
+    ground: Annotated[Homography | None, About("the homography from pixels to metres, row by row")] = None,
+    acceleration: Annotated[float, About("the variance, in m²/s², that a speed gains in a second", 0)] = 0.5,
+    confident: Confident = 0.6,
+    limit: Annotated[float, About("the greatest mapped Mahalanobis distance of a match", 0)] = 15.0,
+    keep_for: KeepFor = 1.0,
+    **settings: Any,
+) -> OnlineTracker:
+    """Tracks where objects stand on the ground. Give it the camera's homography."""
+    on_ground = OnGround(as_homography(ground, "ground") if ground else None, acceleration, speed=3.0)
+    return OnlineTracker(
+        motion=ConstantVelocity(state="xywh"),
+        plugins=[on_ground],
+        stages=[
+            Stage(CONFIRMED | LOST, scores=(confident, 1), cost=on_ground, limit=limit, reach=1),
+            Stage(CONFIRMED | LOST, scores=(WEAK, confident), cost=on_ground, limit=limit, reach=1),
+            Stage(TENTATIVE, scores=(confident, 1), cost=on_ground, limit=limit, reach=1),
+            jump(confident),
+        ],
+        life=LifeCycle(confident, keep_for, report_detections=1),
+        **settings,
     )

@@ -16,6 +16,7 @@ class Recipe:
     departures: Sequence[str] = ()
     sensors: Sequence[str] = ()
     weights: str | None = None  # with their licence
+    engine: Callable[..., Any] | None = None  # whose own settings the function passes on
 
     @property
     def name(self) -> str:
@@ -27,7 +28,8 @@ class Recipe:
 
     @property
     def settings(self) -> dict[str, Setting]:
-        return settings_of(self.build)
+        own, shared = settings_of(self.build), settings_of(self.engine) if self.engine else {}
+        return own | {name: each for name, each in shared.items() if name not in own}
 
     def __call__(self, **values: Any) -> Any:
         settings = self.settings

@@ -5,27 +5,18 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from numbers import Real
-from typing import Annotated, Any, get_args
+from typing import Annotated, Any, get_args, get_origin
 
+import numpy as np
+
+from keepsight.core.about import About
 from keepsight.core.errors import InputError
-
-
-@dataclass(frozen=True)
-class About:
-    """Annotates a keyword with its meaning, and the range of its numbers."""
-
-    text: str
-    low: float = -math.inf
-    high: float = math.inf
-
-
-Fps = Annotated[float, About("frames a second, for frames that come without a time", 1e-6, 1e6)]
 
 
 @dataclass(frozen=True)
 class Setting:
     name: str
-    kind: Any  # bool, int, float, or an optional pair of floats
+    kind: Any  # bool, int or float; or an optional tuple of floats, or callable
     default: Any
     about: About
 
@@ -35,10 +26,15 @@ class Setting:
         elif self.kind in (int, float):
             wanted = f"a {'whole ' * (self.kind is int)}number from {self.about.low:g} to {self.about.high:g}"
             valid = self._in_range(value) and self.kind(value) == value
+        elif value is None:
+            return None
+        elif get_origin(inner := get_args(self.kind)[0]) is tuple:
+            numbers, count = tuple(np.array(value, object).ravel()), len(get_args(inner))
+            wanted = f"{'two' if count == 2 else count} numbers"
+            if valid := len(numbers) == count and all(map(self._in_range, numbers)):
+                return numbers
         else:
-            wanted = "two numbers"
-            is_pair = isinstance(value, tuple | list) and len(value) == 2
-            valid = value is None or (is_pair and all(map(self._in_range, value)))
+            wanted, valid = "a Python function or class", callable(value)
         if not valid:
             raise InputError(f"the setting {self.name} must be {wanted}, not {value!r}")
         return self.kind(value) if self.kind in (int, float) else value
@@ -51,6 +47,7 @@ class Setting:
 def settings_of(build: Callable[..., Any]) -> dict[str, Setting]:
     settings = {}
     for name, parameter in inspect.signature(build).parameters.items():
-        kind, about = get_args(parameter.annotation)
-        settings[name] = Setting(name, kind, parameter.default, about)
+        if get_origin(parameter.annotation) is Annotated:
+            kind, about = get_args(parameter.annotation)
+            settings[name] = Setting(name, kind, parameter.default, about)
     return settings

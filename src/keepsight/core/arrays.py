@@ -1,5 +1,6 @@
 """Array types, and the conversion of what users pass."""
 
+import math
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -32,3 +33,13 @@ def as_rows(value: ArrayLike, name: str, *widths: int) -> Array:
 
 def to_xywh(xyxy: Array) -> Array:
     return np.hstack([xyxy[:, :2], xyxy[:, 2:] - xyxy[:, :2]])
+
+
+def as_warp(camera: ArrayLike) -> Array:
+    warp = as_numbers(camera, "camera")
+    if warp.shape != (2, 3):
+        raise InputError(f"camera must be a 2x3 warp, not of shape {warp.shape}")
+    (a, b, x), (c, d, y) = warp.tolist()
+    if not (math.isfinite(a + b + c + d + x + y) and a * d > b * c):
+        raise InputError(f"camera must be finite, and neither flatten nor mirror the image: {warp.tolist()}")
+    return warp

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from keepsight.core.arrays import Array, as_numbers, as_rows
 from keepsight.core.errors import InputError
+from keepsight.core.shapes import POINT_RADIUS, as_masks, mask_bounds, oriented_bounds, point_bounds
 
 # The columns of a detection array.
 X1, Y1, X2, Y2, SCORE, CLASS = range(6)
@@ -17,33 +18,40 @@ MAX_VALUE = 1e9  # far past any image, and small enough that areas and variances
 class Detections:
     """Columns with a row for each object, checked on construction.
 
-    Give `xyxy` or `box3d`. Scores default to 1 and classes to 0.
+    Give `xyxy`, `box3d`, or a shape whose bounds become `xyxy`: `cxcywha`, an oriented box with its angle
+    in radians from x towards y; `masks`, as `(N, H, W)`; or `points`, as `x, y`, with a `radius` in pixels.
+    Scores default to 1 and classes to 0.
 
     >>> len(Detections(xyxy=[[10, 20, 50, 120]], scores=[0.9]))
     1
     """
 
-    __slots__ = ("box3d", "classes", "embeddings", "masks", "scores", "xyxy")
+    __slots__ = ("box3d", "classes", "cxcywha", "embeddings", "masks", "points", "scores", "xyxy")
 
     def __init__(
         self,
         xyxy: ArrayLike | None = None,
         *,
         box3d: ArrayLike | None = None,
+        cxcywha: ArrayLike | None = None,
+        masks: ArrayLike | None = None,
+        points: ArrayLike | None = None,
+        radius: ArrayLike = POINT_RADIUS,
         scores: ArrayLike | None = None,
         classes: ArrayLike | None = None,
         embeddings: ArrayLike | None = None,
-        masks: ArrayLike | None = None,
     ) -> None:
-        if xyxy is None and box3d is None:
-            raise InputError("detections need xyxy= or box3d=")
-        self.xyxy = None if xyxy is None else as_rows(xyxy, "xyxy", 4)
         self.box3d = None if box3d is None else as_rows(box3d, "box3d", 7)
+        self.cxcywha = None if cxcywha is None else as_rows(cxcywha, "cxcywha", 5)
+        self.masks = None if masks is None else as_masks(masks)
+        self.points = None if points is None else as_rows(points, "points", 2)
+        self.xyxy = self._bounds(radius) if xyxy is None else as_rows(xyxy, "xyxy", 4)
+        if self.xyxy is None and self.box3d is None:
+            raise InputError("detections need xyxy=, box3d=, cxcywha=, masks= or points=")
         count = len(next(boxes for boxes in (self.xyxy, self.box3d) if boxes is not None))
         self.scores = np.ones(count) if scores is None else as_numbers(scores, "scores").ravel()
         self.classes: Array = np.zeros(count) if classes is None else as_numbers(classes, "classes").ravel()
-        self.embeddings = None if embeddings is None else as_numbers(embeddings, "embeddings")
-        self.masks = None if masks is None else np.atleast_1d(masks)
+        self.embeddings = None if embeddings is None else _as_embeddings(embeddings)
         for name in self.__slots__:
             column: Sized | None = getattr(self, name)
             if column is not None and len(column) != count:
@@ -51,6 +59,17 @@ class Detections:
         if self.xyxy is not None:
             check_rows(self.as_array())
         self.classes = self.classes.astype(np.int64)
+
+    def _bounds(self, radius: ArrayLike) -> Array | None:
+        if self.cxcywha is not None:
+            return oriented_bounds(self.cxcywha)
+        if self.masks is not None:
+            return mask_bounds(self.masks)
+        return None if self.points is None else point_bounds(self.points, radius)
+
+    @property
+    def has_shapes(self) -> bool:
+        return self.cxcywha is not None or self.masks is not None
 
     def __len__(self) -> int:
         return len(self.scores)
@@ -63,6 +82,17 @@ class Detections:
         if self.xyxy is None:
             raise InputError("these detections have box3d only, and image boxes (xyxy) are needed")
         return np.column_stack([self.xyxy, self.scores, self.classes])
+
+
+def _as_embeddings(value: ArrayLike) -> Array:
+    embeddings = as_numbers(value, "embeddings")
+    if len(embeddings) and (embeddings.ndim != 2 or not embeddings.size):
+        raise InputError(f"embeddings must have the shape (N, D), not {embeddings.shape}")
+    if not np.isfinite(embeddings).all():
+        raise InputError(
+            f"embedding row {np.argwhere(~np.isfinite(embeddings))[0, 0]}: a value is NaN or infinite"
+        )
+    return embeddings
 
 
 def faults(row: Any) -> tuple[Any, Any, Any]:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from keepsight.catalog import find_recipe
+from keepsight.catalog.settings import settings_of
 from keepsight.core.errors import InputError, KeepsightWarning
 from keepsight.datasets.sequence import Sequence
 from keepsight.evaluation import bench
@@ -51,7 +52,7 @@ def tune(
         raise InputError("tuning needs two sequences or more, so that one can be held out")
     held_out = sequences[1::HOLD_OUT_EVERY]
     searched = [each for index, each in enumerate(sequences) if index % HOLD_OUT_EVERY != 1]
-    settings = find_recipe(contender.name, bench.kind_of(sequences)).settings.values()
+    settings = settings_of(find_recipe(contender.name, bench.kind_of(sequences)).build).values()
     free = [
         each
         for each in settings

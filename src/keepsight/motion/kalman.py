@@ -42,3 +42,11 @@ def correct(state: Array, measured: float, noise: float) -> None:
     state[VALUE_VARIANCE] = value_variance * noise * precision
     state[COVARIANCE] = covariance * noise * precision
     state[RATE_VARIANCE] -= covariance * covariance * precision
+
+
+@helper
+def fade(state: Array, kept: float, towards: float) -> None:
+    """Keep only this share of the rate's difference from `towards`."""
+    state[RATE] = towards + kept * (state[RATE] - towards)
+    state[COVARIANCE] *= kept
+    state[RATE_VARIANCE] *= kept * kept

@@ -1,27 +1,12 @@
 """A stage of matching, as data: which tracks, which detections, which cost terms, which threshold."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, fields
+from typing import Any, get_args
 
 import numpy as np
 
 from keepsight.core.arrays import Array
-
-STAGE = np.dtype(
-    [
-        ("states", "i8"),
-        ("score_low", "f8"),
-        ("score_high", "f8"),
-        ("limit", "f8"),
-        ("from_last_sighting", "i8"),
-        ("overlap_weight", "f8"),
-        ("overlap_at_least", "f8"),
-        ("overlap_times_score", "i8"),
-        ("direction_weight", "f8"),
-        ("jump_weight", "f8"),
-        ("jump_reach", "f8"),
-    ]
-)
 
 
 @dataclass(frozen=True)
@@ -31,6 +16,8 @@ class Overlap:
     weight: float = 1.0
     at_least: float = 0.0
     times_score: bool = False
+    times_height: bool = False  # the overlap of the two heights alone
+    buffer: float = 0.0  # both boxes first grow by this share of their size on each side
 
 
 @dataclass(frozen=True)
@@ -38,6 +25,30 @@ class Direction:
     """OC-SORT's momentum: from -0.5 to 0.5 as the detection lies ahead of the track or behind it."""
 
     weight: float = 0.2
+    of_corners: bool = False  # summed over the four corners, each with its own heading
+
+
+@dataclass(frozen=True)
+class Confidence:
+    """The difference between the detection's score and the one that the track expects."""
+
+    weight: float = 1.0
+    linear: bool = False  # expected from the last two scores, not from a filter
+
+
+@dataclass(frozen=True)
+class Mahalanobis:
+    """The squared distance from the prediction, in standard deviations. Pairs over `gate` may not match."""
+
+    weight: float
+    gate: float = 9.4877  # holds 95% of true pairs
+
+
+@dataclass(frozen=True)
+class Surprise:
+    """How unlikely the detection's edges and score are under the adaptive motion model."""
+
+    weight: float = 1.0
 
 
 @dataclass(frozen=True)
@@ -48,7 +59,26 @@ class Jump:
     reach: float = 4.0
 
 
-Term = Overlap | Direction | Jump
+CompiledTerm = Overlap | Direction | Confidence | Mahalanobis | Surprise | Jump
+Term = CompiledTerm | Callable[[Any], Any]  # a function gets the stage's `Pairs`, and gives a cost for each
+
+
+def _field(term: type, name: str) -> str:
+    return f"{term.__name__.lower()}_{name}"
+
+
+STAGE = np.dtype(
+    [
+        ("states", "i8"),
+        ("score_low", "f8"),
+        ("score_high", "f8"),
+        ("limit", "f8"),
+        ("from_last_sighting", "i8"),
+        ("by_age", "i8"),
+        ("reach", "f8"),
+        *((_field(term, each.name), "f8") for term in get_args(CompiledTerm) for each in fields(term)),
+    ]
+)
 
 
 @dataclass(frozen=True)
@@ -63,14 +93,20 @@ class Stage:
     cost: Term | Sequence[Term]
     limit: float = 1.0
     from_last_sighting: bool = False  # compare with where the track was seen, not where it is predicted
+    by_age: bool = False  # tracks that were seen more lately choose first
+    reach: float = 0.0  # in box sizes: how far past the track's box to look, if the terms do not say
+
+    @property
+    def terms(self) -> Sequence[Term]:
+        return self.cost if isinstance(self.cost, Sequence) else [self.cost]
 
     def as_record(self) -> Array:
         stage = np.zeros((), STAGE)
         low, high = self.scores
-        stage["states"], stage["limit"] = self.states, self.limit
         stage["score_low"], stage["score_high"] = low, np.inf if high >= 1 else high
-        stage["from_last_sighting"] = self.from_last_sighting
-        for term in self.cost if isinstance(self.cost, Sequence) else [self.cost]:
-            for name, value in vars(term).items():
-                stage[f"{type(term).__name__.lower()}_{name}"] = value
+        for name in ("states", "limit", "from_last_sighting", "by_age", "reach"):
+            stage[name] = getattr(self, name)
+        for term in self.terms:
+            for name, value in vars(term).items() if isinstance(term, CompiledTerm) else ():
+                stage[_field(type(term), name)] = value
         return stage

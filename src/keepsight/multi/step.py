@@ -8,18 +8,21 @@ import numpy as np
 from keepsight.core.arrays import Array, Record
 from keepsight.core.detections import SCORE, faults
 from keepsight.core.tracks import COLUMNS
-from keepsight.geometry.grid import build_grid, grid_space
-from keepsight.multi import life
-from keepsight.multi.costs import score_of
-from keepsight.multi.matching import has_offers, match_pairs, price_pairs
-from keepsight.multi.state import DEAD
+from keepsight.geometry.boxes import corners, overlap
+from keepsight.geometry.grid import Grid, build_grid, find_touching, grid_space
+from keepsight.motion import adaptive
+from keepsight.motion.kalman import TICKS_PER_SECOND
+from keepsight.multi import estimates, life
+from keepsight.multi.matching import TAKEN, has_offers, match_pairs, price_pairs
+from keepsight.multi.scores import scale_scores
+from keepsight.multi.state import DEAD, PREDICTED, PRICED, UPDATED
 from keepsight.runtime.jit import helper, lean_kernel
 from keepsight.solvers.assignment import COLUMN, NONE, PAIR, ROW
 
 # Why `step` may refuse a frame. It has then changed nothing.
 BAD_ROW, BAD_SCORE, BAD_TIME, NO_ROOM = -1, -2, -3, -4
-# It has stopped before a stage, and carries on from there if it is called with `resume` and more room.
-NO_ROOM_FOR_PAIRS = -5
+# Why it may stop within a frame. It carries on from there if it is called with `resume`.
+NO_ROOM_FOR_PAIRS, PAUSED = -5, -6
 PAIRS_PER_TRACK = 4  # room to begin with
 
 _faults = helper(faults)
@@ -29,6 +32,7 @@ class Scratch(NamedTuple):
     """The memory that `step` works in. Nothing in it outlives a frame."""
 
     integers: Array
+    scores: Array  # of the detections, from 0 to 1; then again, with `TAKEN` for those that are
     rows: Array
     columns: Array
     pairs: Array
@@ -38,7 +42,8 @@ class Scratch(NamedTuple):
     def with_room_for(cls, count: int) -> Self:
         """For this many tracks and detections together."""
         return cls(
-            np.zeros(2 * count + grid_space(count), np.int64),
+            np.zeros(count + grid_space(count), np.int64),
+            np.zeros(2 * count),
             np.zeros(count, ROW),
             np.zeros(count, COLUMN),
             np.zeros(PAIRS_PER_TRACK * count, PAIR),
@@ -49,8 +54,9 @@ class Scratch(NamedTuple):
 @lean_kernel
 def step(engines: Array, table: Array, detections: Array, time: float, resume: bool, scratch: Scratch) -> int:
     """Track one frame, and return the number of rows in `scratch.report`. A NaN time is one frame on."""
-    engine, count, integers = engines[0], len(detections), scratch.integers
-    taken, nearby, cells = integers[:count], integers[count : 2 * count], integers[2 * count :]
+    engine, count = engines[0], len(detections)
+    nearby, cells = scratch.integers[:count], scratch.integers[count:]
+    scores, offers = scratch.scores[:count], scratch.scores[count : 2 * count]
     tracks, rows, columns = table[: engine.count], scratch.rows[: engine.count], scratch.columns[:count]
     if not resume:
         if math.isnan(time):
@@ -58,24 +64,41 @@ def step(engines: Array, table: Array, detections: Array, time: float, resume: b
         refusal = _refusal(engine, detections, time, len(table))
         if refusal:
             return refusal
-        _begin_frame(engine, tracks, taken, time)
+        _begin_frame(engine, tracks, time)
+        scale_scores(engine, detections, scores)
+        if _pauses_at(engine, PREDICTED):
+            return PAUSED
 
-    grid = build_grid(detections, cells)
-    while engine.stage < engine.stage_count:
-        stage = engine.stages[engine.stage]
-        if has_offers(engine, stage, detections, taken):
-            needed = price_pairs(
-                engine, stage, tracks, detections, taken, grid, cells, nearby, rows, scratch.pairs
-            )
-            if needed > len(scratch.pairs):
-                return NO_ROOM_FOR_PAIRS
-            if needed:
-                match_pairs(engine.stage, tracks, taken, rows, scratch.pairs, columns)
-        engine.stage += 1
+    if engine.reached != UPDATED:
+        grid = build_grid(detections, cells)
+        for row in range(count if engine.reached == PREDICTED else 0):
+            offers[row] = scores[row]
+        while engine.stage < engine.stage_count:
+            stage, is_priced = engine.stages[engine.stage], engine.reached == PRICED
+            if not is_priced and has_offers(stage, offers):
+                needed = price_pairs(
+                    engine, stage, tracks, detections, offers, grid, cells, nearby, rows, scratch.pairs
+                )
+                if needed > len(scratch.pairs):
+                    return NO_ROOM_FOR_PAIRS
+                is_priced = needed > 0
+                if is_priced and _pauses_at(engine, PRICED):
+                    return PAUSED
+            if is_priced:
+                match_pairs(engine, stage, tracks, offers, rows, scratch.pairs, columns)
+            engine.stage, engine.reached = engine.stage + 1, 0
 
-    _update_tracks(engine, table, detections)
-    _start_tracks(engine, table, detections, taken)
-    engine.frames += 1
+        _update_tracks(engine, table, detections, scores)
+        for row in range(count):
+            if offers[row] >= engine.life.start_above and not _is_twin(
+                engine, row, detections, offers, grid, cells, nearby
+            ):
+                life.begin(engine, table[engine.count], detections[row], scores[row], row)
+                engine.count += 1
+        engine.frames += 1
+        if _pauses_at(engine, UPDATED):
+            return PAUSED
+
     reported = 0
     for index in range(engine.count):
         reported += life.report(engine, table[index], scratch.report[reported])
@@ -83,13 +106,19 @@ def step(engines: Array, table: Array, detections: Array, time: float, resume: b
 
 
 @helper
-def _begin_frame(engine: Record, tracks: Array, taken: Array, time: float) -> None:
-    engine.elapsed, engine.time, engine.stage = time - engine.time, time, 0
+def _pauses_at(engine: Record, point: int) -> bool:
+    engine.reached = point
+    return engine.pauses & point != 0
+
+
+@helper
+def _begin_frame(engine: Record, tracks: Array, time: float) -> None:
+    engine.elapsed, engine.time, engine.stage = time - engine.time if engine.frames else 0.0, time, 0
+    if engine.motion.adapts:
+        adaptive.prepare(engine.scene, engine.elapsed * TICKS_PER_SECOND)
     for index in range(len(tracks)):
         life.advance(engine, tracks[index])
     engine.has_warp = 0
-    for row in range(len(taken)):
-        taken[row] = 0
 
 
 @helper
@@ -108,15 +137,17 @@ def _refusal(engine: Record, detections: Array, time: float, capacity: int) -> i
 
 
 @helper
-def _update_tracks(engine: Record, table: Array, detections: Array) -> None:
+def _update_tracks(engine: Record, table: Array, detections: Array, scores: Array) -> None:
+    if engine.motion.adapts:
+        estimates.take_out_shared_error(table[: engine.count], detections)
     kept = 0
     for index in range(engine.count):
         track = table[index]
+        track.was = index
         if track.row == NONE:
             life.miss(engine, track)
         else:
-            jumped = engine.stages[track.stage].jump_weight > 0
-            life.see(engine, track, detections[track.row], jumped)
+            life.see(engine, track, detections[track.row], scores[track.row])
         if track.state != DEAD:
             if kept < index:
                 table[kept] = track
@@ -125,12 +156,13 @@ def _update_tracks(engine: Record, table: Array, detections: Array) -> None:
 
 
 @helper
-def _start_tracks(engine: Record, table: Array, detections: Array, taken: Array) -> None:
-    engine.detections_seen += len(detections)
-    for row in range(len(detections)):
-        if not taken[row]:
-            score = score_of(engine, detections[row])
-            engine.best_score = max(engine.best_score, score)
-            if score >= engine.life.start_above:
-                life.begin(engine, table[engine.count], detections[row], row)
-                engine.count += 1
+def _is_twin(
+    engine: Record, row: int, detections: Array, offers: Array, grid: Grid, cells: Array, nearby: Array
+) -> bool:
+    """Whether a detection is likely a second box on an object that a track has taken."""
+    if engine.life.start_apart < 1:
+        xyxy = corners(detections[row])
+        for other in nearby[: find_touching(grid, cells, detections, xyxy, nearby)]:
+            if offers[other] == TAKEN and overlap(xyxy, detections[other]) > engine.life.start_apart:
+                return True
+    return False

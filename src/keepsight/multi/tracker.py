@@ -2,23 +2,29 @@
 
 import math
 import warnings
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Annotated, Any
 
 import numpy as np
 from numpy import ndarray
 from numpy.typing import ArrayLike
 
-from keepsight.core.arrays import Array, as_numbers, as_rows
+from keepsight.core.about import About, Fps
+from keepsight.core.arrays import Array, as_rows, as_warp
 from keepsight.core.detections import SCORE, Detections, check_rows
 from keepsight.core.errors import InputError, KeepsightWarning
 from keepsight.core.frame import Frame, checked_time, time_of
 from keepsight.core.tracks import Tracks
-from keepsight.motion.box_motion import ConstantVelocity
+from keepsight.motion.adaptive import new_scene
+from keepsight.motion.box_motion import Adaptive, ConstantVelocity
+from keepsight.multi.guide import Guide
 from keepsight.multi.life import LifeCycle
+from keepsight.multi.looks import Memory
+from keepsight.multi.plugins import OwnMotion, Plugin
+from keepsight.multi.senses import Senses
 from keepsight.multi.stages import Stage
 from keepsight.multi.state import ENGINE, TRACK
-from keepsight.multi.step import BAD_SCORE, BAD_TIME, NO_ROOM, NO_ROOM_FOR_PAIRS, Scratch, step
+from keepsight.multi.step import BAD_SCORE, BAD_TIME, NO_ROOM, NO_ROOM_FOR_PAIRS, PAUSED, Scratch, step
 from keepsight.runtime.jit import unchecked
 from keepsight.runtime.saved import Saved
 
@@ -27,12 +33,22 @@ NEXT_FRAME = math.nan
 FIRST_CAPACITY = 64
 TIMID_AFTER = 20  # detections, of which none could start a track
 
+Appearance = Annotated[
+    bool, About("describe detections by their colours, if there is a frame and no embeddings")
+]
+CameraMotion = Annotated[bool, About("estimate the camera's motion, if there is a frame and no warp")]
+PredictFor = Annotated[float, About("seconds for which an unseen object is reported, as predicted", 0)]
+RememberFor = Annotated[float, About("seconds within which an object's embedding wins back its identity", 0)]
+ScoreRange = Annotated[tuple[float, float] | None, About("the detector's scores that stand for 0 and 1")]
+OwnCost = Annotated[Callable[..., Any] | None, About("in Python, a function that adds to the cost of pairs")]
+OwnModel = Annotated[Callable[..., Any] | None, About("in Python, a class that predicts one track's box")]
+
 
 class OnlineTracker(Saved):
     """Gives identities to detections, frame by frame.
 
     >>> import keepsight as ks
-    >>> ks.multi_tracker("bytetrack").update([[10, 20, 50, 120, 0.9]]).ids
+    >>> ks.multi_tracker().update([[10, 20, 50, 120, 0.9]]).ids
     array([1])
     """
 
@@ -41,22 +57,34 @@ class OnlineTracker(Saved):
     def __init__(
         self,
         *,
-        motion: ConstantVelocity,
+        motion: ConstantVelocity | Adaptive,
         stages: Sequence[Stage],
         life: LifeCycle,
-        fps: float,
-        score_range: tuple[float, float] | None = None,
+        memory: Memory = Memory(),  # noqa: B008 (frozen)
+        plugins: Sequence[Plugin] = (),
+        appearance: Appearance = False,
+        camera_motion: CameraMotion = False,
+        predict_for: PredictFor = 0.0,
+        remember_for: RememberFor = 300.0,
+        score_range: ScoreRange = None,
+        fps: Fps = 30.0,
+        cost: OwnCost = None,
+        motion_model: OwnModel = None,
     ) -> None:
         low, high = score_range or (0.0, 1.0)
         if not low < high:
             raise InputError(f"score_range must rise from low to high, not {low:g},{high:g}")
         engine = self._engine = np.zeros(1, ENGINE)
-        engine["motion"], engine["life"] = motion.as_record(), life.as_record()
-        engine["frame_interval"] = 1 / fps
+        engine["motion"], engine["scene"], engine["life"] = motion.as_record(), new_scene(), life.as_record()
+        engine["frame_interval"], engine["predict_for"], engine["score_gain"] = 1 / fps, predict_for, 1
         engine["score_low"], engine["score_span"], engine["clip_scores"] = low, high - low, bool(score_range)
         engine["stages"][0, : len(stages)] = [stage.as_record() for stage in stages]
         engine["stage_count"] = len(stages)
         self._tracks = np.zeros(FIRST_CAPACITY, TRACK)
+        self._senses = Senses(appearance, camera_motion)
+        plugins = [*plugins, *([OwnMotion(motion_model)] if motion_model else [])]
+        self._guide = Guide(stages, cost, plugins, memory, remember_for)
+        engine["pauses"] = self._guide.pauses
         self._watching_scores = True
         self.score_range = score_range
         self._prepare()
@@ -76,20 +104,30 @@ class OnlineTracker(Saved):
         """
         # A frame takes a few microseconds, so the usual array goes straight in. `_step` trusts this.
         if type(detections) is ndarray and detections.dtype is FLOAT and detections.ndim == 2:
-            rows = detections if detections.flags.carray else detections.copy()
+            rows, given = detections if detections.flags.carray else detections.copy(), None
         else:
-            rows = _as_array(detections)
+            rows, given = _as_array(detections), detections if isinstance(detections, Detections) else None
         if frame is not None:
             time = time_of(frame, time)
         seconds = NEXT_FRAME if time is None else checked_time(time)
-        if camera is not None:
-            self._engine["warp"], self._engine["has_warp"] = _as_warp(camera), 1
+        warp, sensed = None if camera is None else as_warp(camera), None
+        if frame is not None or given is not None:
+            sensed = self._senses.sense(rows, given, frame, warp)
+            warp = sensed.warp
+            self._guide.prepare_for(sensed, int(self._engine["count"][0]))
+            self._engine["pauses"] = self._guide.pauses
+        if warp is not None:
+            self._engine["warp"], self._engine["has_warp"] = warp, 1
+
         count = self._step(self._engine, self._tracks, rows, seconds, False, self._scratch)
         while count < 0:
-            self._answer_refusal(count, rows, seconds)
-            count = self._step(
-                self._engine, self._tracks, rows, seconds, count == NO_ROOM_FOR_PAIRS, self._scratch
-            )
+            if count == PAUSED:
+                self._guide.act(self._engine[0], self._tracks, self._scratch, rows, sensed, warp)
+            else:
+                self._answer_refusal(count, rows, seconds)
+            count = self._step(self._engine, self._tracks, rows, seconds, count != NO_ROOM, self._scratch)
+        if sensed:
+            self._senses.move_on(sensed)
         if self._watching_scores:
             self.check_scores(TIMID_AFTER)
         return Tracks(self._scratch.report[:count].copy())
@@ -102,7 +140,7 @@ class OnlineTracker(Saved):
     def check_scores(self, after: int = 1) -> None:
         """Warn, once, if `after` detections have come and none scored enough to start a track."""
         engine = self._engine[0]
-        best, needed = engine["best_score"], engine["life"]["start_above"]
+        best, needed = engine["best_score"], engine["life"]["start_above"] / engine["score_gain"]
         if best >= needed:
             self._watching_scores = False
         elif self._watching_scores and engine["detections_seen"] >= after:
@@ -155,13 +193,3 @@ def _as_array(detections: Detections | ArrayLike | None) -> Array:
     if isinstance(detections, Detections):
         return detections.as_array()
     return as_rows([] if detections is None else detections, "detections", 5, 6).copy()
-
-
-def _as_warp(camera: ArrayLike) -> Array:
-    warp = as_numbers(camera, "camera")
-    if warp.shape != (2, 3):
-        raise InputError(f"camera must be a 2x3 warp, not of shape {warp.shape}")
-    (a, b, x), (c, d, y) = warp.tolist()
-    if not (math.isfinite(a + b + c + d + x + y) and a * d > b * c):
-        raise InputError(f"camera must be finite, and neither flatten nor mirror the image: {warp.tolist()}")
-    return warp

@@ -1,0 +1,39 @@
+"""Our own multi-object tracker."""
+
+from typing import Annotated, Any
+
+from keepsight.catalog.many import WEAK, Confident, KeepFor, jump
+from keepsight.catalog.recipe import recipe
+from keepsight.core.about import About
+from keepsight.motion.box_motion import Adaptive
+from keepsight.multi.life import LifeCycle
+from keepsight.multi.looks import Evidence
+from keepsight.multi.stages import Overlap, Stage, Surprise
+from keepsight.multi.state import ANY
+from keepsight.multi.tracker import Appearance, CameraMotion, OnlineTracker
+
+
+@recipe(paper=None, engine=OnlineTracker)
+def adaptive(
+    *,
+    confident: Confident = 0.73,
+    keep_for: KeepFor = 2.0,
+    tolerance: Annotated[
+        float, About("the cost past which a detection starts a new track instead", 0)
+    ] = 21.6,
+    appearance: Appearance = True,
+    camera_motion: CameraMotion = True,
+    **settings: Any,
+) -> OnlineTracker:
+    """Learns how the scene's objects move and how its detector errs, and matches by likelihood."""
+    return OnlineTracker(
+        motion=Adaptive(),
+        stages=[
+            Stage(ANY, scores=(WEAK, 1), cost=[Surprise(), Overlap(weight=9), Evidence()], limit=tolerance),
+            jump(confident),
+        ],
+        life=LifeCycle(confident, keep_for, start_apart=0.6, report_detections=0.6, relative_scores=True),
+        appearance=appearance,
+        camera_motion=camera_motion,
+        **settings,
+    )
