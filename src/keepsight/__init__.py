@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from keepsight.evaluation.evaluate import evaluate as evaluate
     from keepsight.evaluation.report import Report as Report
     from keepsight.io.video import read_video as read_video
+    from keepsight.offline.tracker import track_offline as track_offline
     from keepsight.perception.motion_detector import MotionDetector as MotionDetector
 
 # Names load on first use, so that `keepsight --help` waits for neither NumPy nor Numba.
@@ -37,6 +38,7 @@ _HOMES = {
     "multi_tracker": "catalog",
     "read_video": "io.video",
     "single_tracker": "catalog",
+    "track_offline": "offline.tracker",
 }
 __all__ = list(_HOMES)
 

@@ -15,14 +15,17 @@ def say(message: str) -> None:
     print(message, file=sys.stderr)
 
 
-def run(results: Iterator["Result"], outputs: "Outputs", total: int | None, rows_on_stdout: bool) -> None:
+def run(
+    results: Iterator["Result | None"], outputs: "Outputs", total: int | None, rows_on_stdout: bool
+) -> None:
     """Write every result, with a progress bar. Ctrl-C stops between frames, so that each file is whole."""
     started, objects = monotonic(), 0
     with _stop_requests() as requests, outputs:
         with progress(total, "frames", hidden=rows_on_stdout and sys.stdout.isatty()) as advance:
             for result in results:
-                outputs.write(result)
-                objects = max([objects, *(row.id for row in result.rows)])  # identities have no holes
+                if result:
+                    outputs.write(result)
+                    objects = max([objects, *(row.id for row in result.rows)])  # identities have no holes
                 advance()
                 if requests:
                     raise KeyboardInterrupt

@@ -129,3 +129,10 @@ def check_rows(rows: Array) -> None:
         row, cause = fault
         values = ", ".join(f"{value:g}" for value in rows[row])
         raise InputError(f"detection row {row}: {cause} (x1, y1, x2, y2, score[, class] = {values})")
+
+
+def as_table(detections: Detections | ArrayLike | None) -> Array:
+    """Any form of a frame's detections as a new array of rows."""
+    if isinstance(detections, Detections):
+        return detections.as_array()
+    return as_rows([] if detections is None else detections, "detections", 5, 6).copy()

@@ -7,7 +7,8 @@ from keepsight.core.arrays import Array, to_xywh
 # The columns of the table behind `Tracks`, after the box's four.
 SCORE, CLASS, ID, ROW = range(4, 8)
 COLUMNS = 8
-NO_ROW = -1
+NO_ROW, FILLED_IN = -1, -2  # in the place of a row: predicted, and interpolated
+STATUSES = np.array(["observed", "predicted", "interpolated"])
 
 
 class Tracks:
@@ -44,13 +45,13 @@ class Tracks:
 
     @property
     def rows(self) -> Array:
-        """The input row that each track came from; -1 for a predicted one."""
-        return self._table[:, ROW].astype(np.int64)
+        """The input row that each track came from; -1 for one that was not observed."""
+        return np.maximum(self._table[:, ROW], NO_ROW).astype(np.int64)
 
     @property
     def status(self) -> Array:
-        """For each track, "observed" or "predicted"."""
-        return np.where(self._table[:, ROW] == NO_ROW, "predicted", "observed")
+        """For each track, "observed", "predicted" or "interpolated"."""
+        return STATUSES[np.maximum(-self._table[:, ROW], 0).astype(np.int64)]
 
     def __len__(self) -> int:
         return len(self._table)

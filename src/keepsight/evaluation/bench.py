@@ -31,7 +31,7 @@ from keepsight.io.trajectory import read_trajectory
 from keepsight.io.video import read_video
 from keepsight.pipeline.follow import Target, follow
 from keepsight.pipeline.outputs import Outputs, Result
-from keepsight.pipeline.track import track_file
+from keepsight.pipeline.track import check_scale, file_steps, online
 
 RECORD_FORMAT = 1
 DEFAULT_FPS = 30.0
@@ -166,7 +166,9 @@ def _run_job(job: Job) -> None:
 
 
 def _track(sequence: Sequence, tracker: Any) -> Iterator[Result]:
-    return track_file(tracker, read_detections(Path(str(sequence.detections))), sequence.fps or DEFAULT_FPS)
+    file = read_detections(Path(str(sequence.detections)))
+    check_scale(tracker, file)
+    return online(file_steps(file, sequence.fps or DEFAULT_FPS, tracker), tracker, file.label, {})
 
 
 def _follow(sequence: Sequence, tracker: Any) -> Iterator[Result]:

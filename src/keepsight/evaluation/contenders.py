@@ -61,14 +61,15 @@ class Timed:
         self._tracker.init(frame if self._is_ours else frame.image, xywh=xywh)
         return Estimate(np.array(xywh), 1.0, Status.TRACKED)
 
-    def update(self, data: Any, *time: float) -> Any:
-        arguments = (data, *time) if self._is_ours else (np.asarray(data),)
+    def update(self, data: Any, *context: Any) -> Any:
+        """Only a multi-object tracker gets a context: the time, the frame and the camera's warp."""
+        arguments = (data, *context) if self._is_ours else (np.asarray(data),)
         started = perf_counter()
         answer = self._tracker.update(*arguments)
         self.frames, self.seconds = self.frames + 1, self.seconds + perf_counter() - started
         if isinstance(answer, Estimate | Tracks):
             return answer
-        return _as_tracks(answer) if time else _as_estimate(answer)
+        return _as_tracks(answer) if context else _as_estimate(answer)
 
     # What the pipeline asks of a multi-object tracker, beside `update`.
     @property

@@ -7,9 +7,10 @@ import numpy as np
 
 from keepsight.core.arrays import Array
 from keepsight.core.detections import first_fault
+from keepsight.core.errors import InputError
 from keepsight.io.columns import KNOWN_NAMES, NO_HEADER, find_columns, read_boxes, read_classes
 from keepsight.io.sequence_info import sequence_info
-from keepsight.io.table import read_table
+from keepsight.io.table import Table, read_table
 
 
 @dataclass
@@ -23,9 +24,16 @@ class DetectionFile:
     class_names: list[str] | None  # by class number, where the file names its classes
     has_classes: bool
     fps: float | None  # from the seqinfo.ini of a MOTChallenge sequence
+    ids: Array | None  # where they were asked for, and the file is a tracker's output
 
     def in_frame(self, number: int) -> Array:
-        return self.rows[self.frames.searchsorted(number) : self.frames.searchsorted(number + 1)]
+        return self.rows[self._span(number)]
+
+    def ids_in_frame(self, number: int) -> Array | None:
+        return None if self.ids is None else self.ids[self._span(number)]
+
+    def _span(self, number: int) -> slice:
+        return slice(self.frames.searchsorted(number), self.frames.searchsorted(number + 1))
 
     def label(self, class_id: int) -> int | str | None:
         if self.class_names:
@@ -33,7 +41,7 @@ class DetectionFile:
         return class_id if self.has_classes else None
 
 
-def read_detections(path: Path) -> DetectionFile:
+def read_detections(path: Path, with_ids: bool = False) -> DetectionFile:
     table = read_table(path, KNOWN_NAMES)
     if len(table) and table.names is None and "score" not in find_columns(table):
         raise table.error(0, NO_HEADER)
@@ -48,9 +56,31 @@ def read_detections(path: Path) -> DetectionFile:
         for place in np.flatnonzero(~np.isfinite(times) | (times < np.maximum.accumulate(times))):
             raise table.error(int(order[place]), "the time must be finite, and not go back")
     has_classes = "class" in find_columns(table)
-    fps = (
-        sequence_info(path.absolute().parents[1], "frameRate")
-        if path.absolute().parent.name == "det"
-        else None
-    )
-    return DetectionFile(path, values["frame"][order], rows[order], times, class_names, has_classes, fps)
+    folder, frames = sequence_folder(path), values["frame"][order]
+    fps = sequence_info(folder, "frameRate") if folder else None
+    ids = _identities(table, frames, order) if with_ids else None
+    return DetectionFile(path, frames, rows[order], times, class_names, has_classes, fps, ids)
+
+
+def sequence_folder(path: Path) -> Path | None:
+    """The MOTChallenge sequence that a detection file belongs to."""
+    return path.absolute().parents[1] if path.absolute().parent.name == "det" else None
+
+
+def _identities(table: Table, frames: Array, order: Array) -> Array | None:
+    """Detectors fill the column with -1, a constant or a count. Identities recur, but not in one frame."""
+    column = find_columns(table).get("id")
+    if column is None or not len(table):
+        return None
+    try:
+        ids = table.numbers([column])[order, 0]
+    except InputError:
+        names, ids = np.unique(table.texts(column), return_inverse=True)
+        ids = np.where(names[ids] == "", -1, ids)[order]
+    given = ids >= 0
+    names, numbers = np.unique(ids[given], return_inverse=True)
+    if len(names) == len(numbers) or len(np.unique(frames[given] * len(names) + numbers)) < len(numbers):
+        return None
+    ids = np.full(len(ids), -1)
+    ids[given] = numbers
+    return ids

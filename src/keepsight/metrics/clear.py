@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from keepsight.metrics.comparison import Comparison, best_pairs
+from keepsight.metrics.comparison import Comparison
 from keepsight.metrics.tally import EPSILON, Scores, Tally, percent
+from keepsight.solvers.assignment import best_pairs
 
 LOYALTY = 1000.0  # outweighs any similarity: a match that can go on does
 MOSTLY_TRACKED, MOSTLY_LOST = 0.8, 0.2

@@ -90,15 +90,6 @@ class Comparison:
         return chosen[chosen != NONE]
 
 
-def best_pairs(rows: Array, columns: Array, gains: Array) -> Array:
-    """The pairs, by index, of the best one-to-one matching. `rows` must be rising."""
-    sides = [
-        Side(np.zeros(count, np.int64), np.arange(count))
-        for count in (rows.max(initial=-1) + 1, columns.max(initial=-1) + 1)
-    ]
-    return Comparison(sides[0], sides[1], rows.astype(np.int32), columns.astype(np.int32), gains).match(gains)
-
-
 def _most(starts: Array) -> int:
     return int(np.diff(starts).max(initial=0))
 

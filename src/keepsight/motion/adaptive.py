@@ -9,6 +9,7 @@ not the others. For each of them it measures, in box sizes:
 """
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -73,7 +74,7 @@ def measure(xyxy: Box) -> Box:
 
 
 @helper
-def doubt(score: float) -> float:
+def doubt(score: Any) -> Any:
     """The multiple of the usual variance that a detection with this score has."""
     return ((1 + NOISE_PER_DOUBT * (1 - score)) / (1 + NOISE_PER_DOUBT * (1 - USUAL_SCORE))) ** 2
 
@@ -81,15 +82,15 @@ def doubt(score: float) -> float:
 @helper
 def prepare(scene: Record, ticks: float) -> None:
     """Work out this frame's noises."""
-    sideways, upwards = _freedom(scene, MIDDLE), min(_freedom(scene, BOTTOM), _freedom(scene, TOP))
+    sideways, upwards = freedom(scene, MIDDLE), min(freedom(scene, BOTTOM), freedom(scene, TOP))
     for i in range(4):
         scene.noise[i] = LEAST_NOISE**2 + (NOISE_PER_JITTER * scene.jitter[i]) ** 2
-        scene.drift[i] = (DRIFT_PER_AGILITY * _freedom(scene, i)) ** 2 / TICKS_PER_SECOND
+        scene.drift[i] = (DRIFT_PER_AGILITY * freedom(scene, i)) ** 2 / TICKS_PER_SECOND
         scene.persistence[i] = min(max(scene.came_true[i] / scene.foretold[i], 0.0), 1.0)
         scene.fade[i] = 1 / (1 + ticks / (FADE_TIME[i] * TICKS_PER_SECOND))
     # Seen from the side, objects bob but do not travel up or down. Seen from above, they do.
     travel = min(max(upwards / sideways, LEAST_TURN_SHARE), 1.0) ** 2
-    turns = sideways, upwards * travel, _freedom(scene, WIDTH) * LEAST_TURN_SHARE, upwards * travel
+    turns = sideways, upwards * travel, freedom(scene, WIDTH) * LEAST_TURN_SHARE, upwards * travel
     for i in range(4):
         scene.turn[i] = (TURN_PER_AGILITY * turns[i]) ** 2 / TICKS_PER_SECOND**3
 
@@ -189,6 +190,6 @@ def _keep_height(filters: Array, path: Record) -> None:
 
 
 @helper
-def _freedom(scene: Record, i: int) -> float:
+def freedom(scene: Record, i: int) -> float:
     """Agility without the part that jitter explains."""
     return math.sqrt(max(scene.agility[i] ** 2 - scene.jitter[i] ** 2, 0.1 * scene.agility[i] ** 2))

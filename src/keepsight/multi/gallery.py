@@ -12,6 +12,7 @@ FAR = 0.35  # a cosine distance past which two embeddings are not taken for one 
 NEAR = 0.05  # one within which they are, while there is no stranger to compare with
 FALSE_CLAIMS = 0.01  # roughly, the chance that a stranger is given an old identity
 LEAST_SPREAD = 0.25  # of the logarithm of the distance: a few objects show too little of it
+MOST_EVIDENCE = 4.0  # as a logarithm of odds: an occluder's colours may fill the box
 TINY = 1e-4
 
 
@@ -52,7 +53,7 @@ class Likeness:
         middle = (same.mean * different.spread + different.mean * same.spread) / (
             same.spread + different.spread
         )
-        return slope * (np.log(np.maximum(distances, TINY)) - middle)
+        return (slope * (np.log(np.maximum(distances, TINY)) - middle)).clip(-MOST_EVIDENCE, MOST_EVIDENCE)
 
     def limit(self, candidates: int) -> float:
         """The distance under which the nearest of this many candidates is no stranger."""

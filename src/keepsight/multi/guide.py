@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from keepsight.core.arrays import Array, Record
+from keepsight.multi.gallery import Likeness
 from keepsight.multi.looks import AppearanceTerm, Looks, Memory
 from keepsight.multi.plugins import Moment, Plugin, add_costs
 from keepsight.multi.senses import Sensed
@@ -34,6 +35,10 @@ class Guide:
     def pauses(self) -> int:
         always = any(not isinstance(term, AppearanceTerm) for terms in self._terms for term in terms)
         return PREDICTED | PRICED | UPDATED if self._plugins else PRICED * always
+
+    @property
+    def likeness(self) -> Likeness | None:
+        return self._looks.likeness if self._looks else None
 
     def prepare_for(self, sensed: Sensed, tracks: int) -> None:
         """Start the plug-ins that this frame is the first to need. They run before the user's."""

@@ -10,8 +10,6 @@ from keepsight.multi.gallery import Gallery, Likeness
 from keepsight.multi.plugins import Moment, Pairs, Plugin
 from keepsight.multi.state import CONFIRMED, DEAD, LOST
 
-MOST_EVIDENCE = 4.0  # as a logarithm of odds: an occluder's colours may fill the box
-
 
 @dataclass(frozen=True)
 class Memory:
@@ -171,4 +169,4 @@ class Evidence(AppearanceTerm):
 
     def cost(self, pairs: Pairs, distances: Array) -> Array:
         against = pairs.moment.plugin(Looks).likeness.evidence_against(distances)
-        return self.weight * pairs.scores * against.clip(-MOST_EVIDENCE, MOST_EVIDENCE)
+        return self.weight * pairs.scores * against

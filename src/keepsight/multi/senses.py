@@ -21,6 +21,7 @@ class Senses:
         self._appearance, self._camera_motion = appearance, camera_motion
         self._view: Any = None
         self._exposure: Any = None
+        self.latest: tuple[Array | None, Array | None] = None, None  # warp and embeddings
 
     def sense(
         self, rows: Array, given: Detections | None, frame: Frame | Array | None, warp: Array | None
@@ -50,4 +51,4 @@ class Senses:
         return Sensed(given, warp, embeddings, own is not None, view)
 
     def move_on(self, sensed: Sensed) -> None:
-        self._view = sensed.view
+        self._view, self.latest = sensed.view, (sensed.warp, sensed.embeddings)

@@ -10,13 +10,14 @@ from numpy import ndarray
 from numpy.typing import ArrayLike
 
 from keepsight.core.about import About, Fps
-from keepsight.core.arrays import Array, as_rows, as_warp
-from keepsight.core.detections import SCORE, Detections, check_rows
+from keepsight.core.arrays import Array, as_warp
+from keepsight.core.detections import SCORE, Detections, as_table, check_rows
 from keepsight.core.errors import InputError, KeepsightWarning
 from keepsight.core.frame import Frame, checked_time, time_of
 from keepsight.core.tracks import Tracks
 from keepsight.motion.adaptive import new_scene
 from keepsight.motion.box_motion import Adaptive, ConstantVelocity
+from keepsight.multi.gallery import Likeness
 from keepsight.multi.guide import Guide
 from keepsight.multi.life import LifeCycle
 from keepsight.multi.looks import Memory
@@ -81,7 +82,7 @@ class OnlineTracker(Saved):
         engine["stages"][0, : len(stages)] = [stage.as_record() for stage in stages]
         engine["stage_count"] = len(stages)
         self._tracks = np.zeros(FIRST_CAPACITY, TRACK)
-        self._senses = Senses(appearance, camera_motion)
+        self.senses = Senses(appearance, camera_motion)
         plugins = [*plugins, *([OwnMotion(motion_model)] if motion_model else [])]
         self._guide = Guide(stages, cost, plugins, memory, remember_for)
         engine["pauses"] = self._guide.pauses
@@ -106,13 +107,13 @@ class OnlineTracker(Saved):
         if type(detections) is ndarray and detections.dtype is FLOAT and detections.ndim == 2:
             rows, given = detections if detections.flags.carray else detections.copy(), None
         else:
-            rows, given = _as_array(detections), detections if isinstance(detections, Detections) else None
+            rows, given = as_table(detections), detections if isinstance(detections, Detections) else None
         if frame is not None:
             time = time_of(frame, time)
         seconds = NEXT_FRAME if time is None else checked_time(time)
         warp, sensed = None if camera is None else as_warp(camera), None
         if frame is not None or given is not None:
-            sensed = self._senses.sense(rows, given, frame, warp)
+            sensed = self.senses.sense(rows, given, frame, warp)
             warp = sensed.warp
             self._guide.prepare_for(sensed, int(self._engine["count"][0]))
             self._engine["pauses"] = self._guide.pauses
@@ -127,7 +128,7 @@ class OnlineTracker(Saved):
                 self._answer_refusal(count, rows, seconds)
             count = self._step(self._engine, self._tracks, rows, seconds, count != NO_ROOM, self._scratch)
         if sensed:
-            self._senses.move_on(sensed)
+            self.senses.move_on(sensed)
         if self._watching_scores:
             self.check_scores(TIMID_AFTER)
         return Tracks(self._scratch.report[:count].copy())
@@ -136,6 +137,21 @@ class OnlineTracker(Saved):
     def is_idle(self) -> bool:
         """Whether it holds no track, seen or unseen, so that an empty frame would change nothing."""
         return not self._engine["count"][0]
+
+    @property
+    def time(self) -> float:
+        """Of the latest frame."""
+        return self._engine["time"].item()
+
+    @property
+    def learned(self) -> tuple[Array, Likeness | None]:
+        """How the scene moves, and what a distance between its embeddings means."""
+        return self._engine["scene"].reshape(()).copy(), self._guide.likeness
+
+    def scaled(self, scores: Array) -> Array:
+        """Scores from 0 to 1, on the scale that the tracker has now."""
+        engine = self._engine[0]
+        return ((scores - engine["score_low"]) / engine["score_span"] * engine["score_gain"]).clip(0, 1)
 
     def check_scores(self, after: int = 1) -> None:
         """Warn, once, if `after` detections have come and none scored enough to start a track."""
@@ -163,7 +179,7 @@ class OnlineTracker(Saved):
             self._prepare()
             return
         self._engine["has_warp"] = 0
-        check_rows(_as_array(rows))
+        check_rows(as_table(rows))
         if refusal == BAD_SCORE:
             row = np.flatnonzero((rows[:, SCORE] < 0) | (rows[:, SCORE] > 1))[0]
             raise InputError(
@@ -187,9 +203,3 @@ class OnlineTracker(Saved):
 
 
 _RANGE_HINT = "score_range=(LOW, HIGH), or --set score_range=LOW,HIGH on the command line"
-
-
-def _as_array(detections: Detections | ArrayLike | None) -> Array:
-    if isinstance(detections, Detections):
-        return detections.as_array()
-    return as_rows([] if detections is None else detections, "detections", 5, 6).copy()

@@ -1,12 +1,15 @@
-"""Tracking everything that a detector finds."""
+"""Tracking everything that a detector finds: where each frame's detections come from, and who gets them."""
 
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from keepsight.core.detections import SCORE
+from keepsight.core.arrays import Array
+from keepsight.core.detections import SCORE, Detections
 from keepsight.core.errors import InputError, KeepsightWarning
+from keepsight.core.frame import Frame
 from keepsight.core.row import Row
 from keepsight.core.tracks import Tracks
 from keepsight.io.detection_file import DetectionFile
@@ -15,19 +18,28 @@ from keepsight.multi.tracker import OnlineTracker
 from keepsight.perception.motion_detector import MotionDetector
 from keepsight.pipeline.outputs import Result
 
+if TYPE_CHECKING:
+    from keepsight.offline.tracker import OfflineTracker
 
-def track_motion(video: Video, tracker: OnlineTracker, detector: MotionDetector) -> Iterator[Result]:
+Labeller = Callable[[int], int | str | None]
+
+
+class Step(NamedTuple):
+    number: int
+    time: float
+    detections: Detections | Array
+    frame: Frame | None = None
+    ids: Array | None = None  # that another tracker gave the detections
+
+
+def motion_steps(video: Video, detector: MotionDetector) -> Iterator[Step]:
     for number, frame in enumerate(video):
-        tracks = tracker.update(detector(frame), frame=frame)
-        yield Result(number, frame.time or 0.0, _rows(tracks, lambda _: None), frame)
+        yield Step(number, frame.time or 0.0, detector(frame), frame)
 
 
-def track_file_on_video(video: Video, tracker: OnlineTracker, file: DetectionFile) -> Iterator[Result]:
-    _check_scores(tracker, file)
+def video_steps(video: Video, file: DetectionFile) -> Iterator[Step]:
     for number, frame in enumerate(video):
-        tracks = tracker.update(file.in_frame(number), frame=frame)
-        yield Result(number, frame.time or 0.0, _rows(tracks, file.label), frame)
-    tracker.check_scores()
+        yield Step(number, frame.time or 0.0, file.in_frame(number), frame, file.ids_in_frame(number))
     if late := np.count_nonzero(file.frames > number):
         message = (
             f"{file.path}: {late:,} detections come after the video's last frame, and were not tracked. "
@@ -36,28 +48,59 @@ def track_file_on_video(video: Video, tracker: OnlineTracker, file: DetectionFil
         warnings.warn(message, KeepsightWarning, stacklevel=1)
 
 
-def track_file(tracker: OnlineTracker, file: DetectionFile, fps: float | None) -> Iterator[Result]:
-    """Track with no video. Frames are timed by `fps` or, if that is None, by the file's own times."""
-    _check_scores(tracker, file)
+def file_steps(
+    file: DetectionFile, fps: float | None, tracker: "OnlineTracker | OfflineTracker"
+) -> Iterator[Step]:
+    """With no video. Frames are timed by `fps` or, if that is None, by the file's own times."""
     frames, first_rows = np.unique(file.frames, return_index=True)
     times = None if fps or file.times is None else file.times[first_rows]
     places = frames.astype(float)  # once: np.interp would convert them all again for each frame
 
-    def track(number: int) -> Result:
+    def step(number: int) -> Step:
         time = number / (fps or 1) if times is None else float(np.interp(number, places, times))
-        return Result(number, time, _rows(tracker.update(file.in_frame(number), time), file.label), None)
+        return Step(number, time, file.in_frame(number), None, file.ids_in_frame(number))
 
     number = 0
     for busy in frames.tolist() or [0]:
         while number < busy and not (number and tracker.is_idle):  # a long, empty stretch takes no time
-            yield track(number)
+            yield step(number)
             number += 1
-        yield track(busy)
+        yield step(busy)
         number = busy + 1
+
+
+def online(
+    steps: Iterable[Step], tracker: OnlineTracker, label: Labeller, warps: Mapping[int, Array]
+) -> Iterator[Result]:
+    for number, time, detections, frame, _ in steps:
+        tracks = tracker.update(detections, time, frame, warps.get(number))
+        yield Result(number, time, _rows(tracks, label), frame)
     tracker.check_scores()
 
 
-def _check_scores(tracker: OnlineTracker, file: DetectionFile) -> None:
+def offline(
+    steps: Iterable[Step],
+    tracker: "OfflineTracker",
+    label: Labeller,
+    warps: Mapping[int, Array],
+    frames_again: Iterable[Frame],
+) -> Iterator[Result | None]:
+    """Results come a window late, so each step also yields a None, as a sign of life."""
+    frames = iter(frames_again)
+
+    def results(finished: Iterable[tuple[int, float, Tracks]]) -> Iterator[Result]:
+        return (
+            Result(number, time, _rows(tracks, label), next(frames, None))
+            for number, time, tracks in finished
+        )
+
+    for number, time, detections, frame, ids in steps:
+        yield None
+        yield from results(tracker.update(number, detections, time, frame, warps.get(number), ids))
+    yield from results(tracker.finish())
+
+
+def check_scale(tracker: OnlineTracker, file: DetectionFile) -> None:
     """Refuse scores on another scale before any work is done, and say what their scale is."""
     scores = file.rows[:, SCORE]
     if not len(scores):
@@ -69,7 +112,7 @@ def _check_scores(tracker: OnlineTracker, file: DetectionFile) -> None:
         )
 
 
-def _rows(tracks: Tracks, label: Callable[[int], int | str | None]) -> list[Row]:
+def _rows(tracks: Tracks, label: Labeller) -> list[Row]:
     labels = map(label, tracks.classes.tolist())
     return list(
         map(

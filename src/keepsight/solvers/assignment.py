@@ -8,7 +8,7 @@ compete, not on how many there are.
 import numpy as np
 
 from keepsight.core.arrays import Array
-from keepsight.runtime.jit import helper
+from keepsight.runtime.jit import helper, lean_kernel
 
 NONE = -1
 
@@ -32,6 +32,20 @@ COLUMN = np.dtype(
         ("next_reached", "i8"),  # links the columns that this search has reached
     ]
 )
+
+
+def best_pairs(rows: Array, columns: Array, gains: Array) -> Array:
+    """The pairs, by index, of the best one-to-one matching. `rows` must be rising, and no pair be twice."""
+    listed, pairs = np.zeros(rows.max(initial=-1) + 1, ROW), np.zeros(len(rows), PAIR)
+    bounds = np.searchsorted(rows, np.arange(len(listed) + 1))
+    listed["first"], listed["end"], pairs["column"], pairs["gain"] = bounds[:-1], bounds[1:], columns, gains
+    _assign(listed, pairs, np.zeros(columns.max(initial=-1) + 1, COLUMN))
+    return np.flatnonzero(listed["column"][rows] == columns)
+
+
+@lean_kernel
+def _assign(rows: Array, pairs: Array, columns: Array) -> None:
+    assign(rows, pairs, columns)
 
 
 @helper

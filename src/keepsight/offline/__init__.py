@@ -1,0 +1,1 @@
+"""Tracking many objects in a recording, with the frames to come in view."""
