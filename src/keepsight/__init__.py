@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Any
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
+    from keepsight.cameras.overlapping import OverlappingCameras as OverlappingCameras
+    from keepsight.cameras.separate import SeparateCameras as SeparateCameras
     from keepsight.catalog import list_trackers as list_trackers
     from keepsight.catalog import multi_tracker as multi_tracker
     from keepsight.catalog import single_tracker as single_tracker
@@ -30,7 +32,9 @@ _HOMES = {
     "InputError": "core.errors",
     "KeepsightWarning": "core.errors",
     "MotionDetector": "perception.motion_detector",
+    "OverlappingCameras": "cameras.overlapping",
     "Report": "evaluation.report",
+    "SeparateCameras": "cameras.separate",
     "Status": "core.estimate",
     "Tracks": "core.tracks",
     "evaluate": "evaluation.evaluate",

@@ -17,7 +17,7 @@ from keepsight.core.about import About
 from keepsight.geometry.ground import as_homography
 from keepsight.motion.box_motion import ConstantVelocity
 from keepsight.multi.life import LifeCycle
-from keepsight.multi.on_ground import OnGround
+from keepsight.multi.on_ground import Acceleration, OnGround
 from keepsight.multi.stages import Confidence, Direction, Overlap, Stage
 from keepsight.multi.state import ANY, CONFIRMED, LOST, TENTATIVE
 from keepsight.multi.tracker import OnlineTracker
@@ -160,7 +160,7 @@ def hybridsort(
 def ucmctrack(
     *,
     ground: Annotated[Homography | None, About("the homography from pixels to metres, row by row")] = None,
-    acceleration: Annotated[float, About("the variance, in m²/s², that a speed gains in a second", 0)] = 0.5,
+    acceleration: Acceleration = 0.5,
     confident: Confident = 0.6,
     limit: Annotated[float, About("the greatest mapped Mahalanobis distance of a match", 0)] = 15.0,
     keep_for: KeepFor = 1.0,

@@ -67,9 +67,13 @@ class Likeness:
 class Gallery:
     """The identities that are out of sight."""
 
-    def __init__(self, seconds: float) -> None:
-        self._seconds = seconds
+    def __init__(self, seconds: float, by_colour: bool) -> None:
+        self._seconds, self._by_colour, self.likeness = seconds, by_colour, Likeness()
         self._entries: dict[int, tuple[Array, float, float]] = {}  # embedding, class and time, oldest first
+
+    def takes(self, are_own: bool) -> bool:
+        """Whether to trust such embeddings. By colours alone, each white car would pass for the last."""
+        return self._seconds > 0 and (are_own or self._by_colour)
 
     def remember(self, identity: int, embedding: Array, class_id: float, time: float) -> None:
         self._entries[identity] = embedding.copy(), class_id, time
@@ -79,7 +83,7 @@ class Gallery:
     def forget(self, identity: int) -> None:
         self._entries.pop(identity, None)
 
-    def claim(self, embeddings: Array, classes: Array, time: float, likeness: Likeness) -> Array:
+    def claim(self, embeddings: Array, classes: Array, time: float) -> Array:
         """For each newcomer, the identity that it takes out of the gallery, or 0."""
         self._entries = {key: each for key, each in self._entries.items() if time - each[2] <= self._seconds}
         claimed, identities = np.zeros(len(embeddings), np.int64), list(self._entries)
@@ -87,7 +91,7 @@ class Gallery:
             return claimed
         known, known_classes, _ = map(np.array, zip(*self._entries.values(), strict=True))
         distances = np.where(classes[:, None] == known_classes, 1 - embeddings @ known.T, np.inf)
-        newcomers, entries = np.nonzero(distances < likeness.limit(len(identities)))
+        newcomers, entries = np.nonzero(distances < self.likeness.limit(len(identities)))
         for pair in np.argsort(distances[newcomers, entries]):
             if not claimed[newcomers[pair]] and identities[entries[pair]] in self._entries:
                 claimed[newcomers[pair]] = identities[entries[pair]]

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from keepsight.core.arrays import Array, Record
-from keepsight.multi.gallery import Likeness
+from keepsight.multi.gallery import Gallery
 from keepsight.multi.looks import AppearanceTerm, Looks, Memory
 from keepsight.multi.plugins import Moment, Plugin, add_costs
 from keepsight.multi.senses import Sensed
@@ -21,13 +21,13 @@ class Guide:
         cost: Callable[..., Any] | None,
         plugins: Sequence[Plugin],
         memory: Memory,
-        remember_for: float,
+        gallery: Gallery,
     ) -> None:
         own = [cost] if cost else []
         self._terms = [
             [term for term in each.terms if not isinstance(term, CompiledTerm)] + own for each in stages
         ]
-        self._plugins, self._memory, self._remember_for = list(plugins), memory, remember_for
+        self._plugins, self._memory, self.gallery = list(plugins), memory, gallery
         self._looks: Looks | None = None
         self._shapes: Shapes | None = None
 
@@ -36,17 +36,13 @@ class Guide:
         always = any(not isinstance(term, AppearanceTerm) for terms in self._terms for term in terms)
         return PREDICTED | PRICED | UPDATED if self._plugins else PRICED * always
 
-    @property
-    def likeness(self) -> Likeness | None:
-        return self._looks.likeness if self._looks else None
-
     def prepare_for(self, sensed: Sensed, tracks: int) -> None:
         """Start the plug-ins that this frame is the first to need. They run before the user's."""
         if sensed.embeddings is not None:
             if self._looks is None:
-                # By its colours alone, one white car would be taken for the last.
-                seconds = self._remember_for * sensed.are_own
-                self._looks = Looks(self._memory, seconds, sensed.embeddings.shape[1], tracks)
+                self._looks = Looks(
+                    self._memory, self.gallery, sensed.are_own, sensed.embeddings.shape[1], tracks
+                )
                 self._plugins.insert(0, self._looks)
             self._looks.check(sensed.embeddings)
         if sensed.given and sensed.given.has_shapes and self._shapes is None:

@@ -6,7 +6,7 @@ import numpy as np
 
 from keepsight.core.arrays import Array
 from keepsight.core.errors import InputError
-from keepsight.multi.gallery import Gallery, Likeness
+from keepsight.multi.gallery import Gallery
 from keepsight.multi.plugins import Moment, Pairs, Plugin
 from keepsight.multi.state import CONFIRMED, DEAD, LOST
 
@@ -22,12 +22,9 @@ class Memory:
 
 
 class Looks(Plugin):
-    def __init__(self, memory: Memory, remember_for: float, width: int, tracks: int) -> None:
-        self._memory, self._gallery, self.likeness = (
-            memory,
-            Gallery(remember_for) if remember_for else None,
-            Likeness(),
-        )
+    def __init__(self, memory: Memory, gallery: Gallery, are_own: bool, width: int, tracks: int) -> None:
+        self._memory, self.likeness = memory, gallery.likeness
+        self._gallery = gallery if gallery.takes(are_own) else None
         self.means = np.zeros((tracks, width), np.float32)  # of unit length, or 0 for a track without any
         self._latest = np.zeros((tracks, memory.last, width), np.float32)
 
@@ -91,8 +88,10 @@ class Looks(Plugin):
         tracks, ids = moment.tracks, moment.tracks["id"]
         newcomers = np.flatnonzero((tracks["state"] & CONFIRMED > 0) & (ids == 0))
         if len(newcomers):
+            for identity in ids[tracks["state"] & CONFIRMED > 0]:  # another camera may have filed it
+                gallery.forget(identity)
             claimed = gallery.claim(
-                self.means[newcomers], tracks["class_id"][newcomers], moment.engine["time"], self.likeness
+                self.means[newcomers], tracks["class_id"][newcomers], moment.engine["time"]
             )
             tracks["state"][(tracks["state"] & LOST > 0) & np.isin(ids, claimed)] = DEAD
             ids[newcomers] = claimed

@@ -17,7 +17,7 @@ from keepsight.core.frame import Frame, checked_time, time_of
 from keepsight.core.tracks import Tracks
 from keepsight.motion.adaptive import new_scene
 from keepsight.motion.box_motion import Adaptive, ConstantVelocity
-from keepsight.multi.gallery import Likeness
+from keepsight.multi.gallery import Gallery, Likeness
 from keepsight.multi.guide import Guide
 from keepsight.multi.life import LifeCycle
 from keepsight.multi.looks import Memory
@@ -40,6 +40,7 @@ Appearance = Annotated[
 CameraMotion = Annotated[bool, About("estimate the camera's motion, if there is a frame and no warp")]
 PredictFor = Annotated[float, About("seconds for which an unseen object is reported, as predicted", 0)]
 RememberFor = Annotated[float, About("seconds within which an object's embedding wins back its identity", 0)]
+ByColour = Annotated[bool, About("let the built-in description of colours win back an identity too")]
 ScoreRange = Annotated[tuple[float, float] | None, About("the detector's scores that stand for 0 and 1")]
 OwnCost = Annotated[Callable[..., Any] | None, About("in Python, a function that adds to the cost of pairs")]
 OwnModel = Annotated[Callable[..., Any] | None, About("in Python, a class that predicts one track's box")]
@@ -67,6 +68,7 @@ class OnlineTracker(Saved):
         camera_motion: CameraMotion = False,
         predict_for: PredictFor = 0.0,
         remember_for: RememberFor = 300.0,
+        recognise_by_colour: ByColour = False,
         score_range: ScoreRange = None,
         fps: Fps = 30.0,
         cost: OwnCost = None,
@@ -84,7 +86,7 @@ class OnlineTracker(Saved):
         self._tracks = np.zeros(FIRST_CAPACITY, TRACK)
         self.senses = Senses(appearance, camera_motion)
         plugins = [*plugins, *([OwnMotion(motion_model)] if motion_model else [])]
-        self._guide = Guide(stages, cost, plugins, memory, remember_for)
+        self._guide = Guide(stages, cost, plugins, memory, Gallery(remember_for, recognise_by_colour))
         engine["pauses"] = self._guide.pauses
         self._watching_scores = True
         self.score_range = score_range
@@ -144,14 +146,19 @@ class OnlineTracker(Saved):
         return self._engine["time"].item()
 
     @property
-    def learned(self) -> tuple[Array, Likeness | None]:
+    def learned(self) -> tuple[Array, Likeness]:
         """How the scene moves, and what a distance between its embeddings means."""
-        return self._engine["scene"].reshape(()).copy(), self._guide.likeness
+        return self._engine["scene"].reshape(()).copy(), self._guide.gallery.likeness
 
     def scaled(self, scores: Array) -> Array:
         """Scores from 0 to 1, on the scale that the tracker has now."""
         engine = self._engine[0]
         return ((scores - engine["score_low"]) / engine["score_span"] * engine["score_gain"]).clip(0, 1)
+
+    def take_over_from(self, other: "OnlineTracker") -> None:
+        """Share another tracker's gallery, and number new objects after its own."""
+        self._guide.gallery = other._guide.gallery
+        self._engine["last_id"] = np.maximum(self._engine["last_id"], other._engine["last_id"])
 
     def check_scores(self, after: int = 1) -> None:
         """Warn, once, if `after` detections have come and none scored enough to start a track."""

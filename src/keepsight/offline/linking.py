@@ -81,7 +81,7 @@ def _candidates(window: Window, ends: Array, starts: Array) -> tuple[Array, Arra
 
 
 def _unlikeness(window: Window, tracklets: Array, tails: Array, heads: Array) -> Array | float:
-    if window.embeddings is None or window.likeness is None:
+    if window.embeddings is None:
         return 0.0
     from scipy.sparse import csr_array
 

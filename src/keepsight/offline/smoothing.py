@@ -5,6 +5,7 @@ from scipy.linalg import solveh_banded
 
 from keepsight.core.arrays import Array
 from keepsight.motion import adaptive
+from keepsight.motion.kalman import TICKS_PER_SECOND
 from keepsight.offline.linking import LONGEST_GAP
 from keepsight.offline.window import Window
 
@@ -27,6 +28,8 @@ def smoothed(window: Window, rows: Array, tracks: Array) -> tuple[Array, Array, 
 
     edges, doubts = np.empty((4, total)), adaptive.doubt(window.scores[rows])
     measured = adaptive.measure(window.xyxy[rows].T)
+    # The longer the steps, the more of the jitter is real motion, which must not be smoothed away.
+    doubts /= max(window.frame_interval * TICKS_PER_SECOND, 1) ** 1.5
     for i in range(4):
         weights = adaptive.freedom(window.scene.view(np.recarray), i) ** 2 / (
             window.scene["noise"][i] * doubts
