@@ -36,6 +36,18 @@ def load_sequences(folder):
     return [load_sequence(each) for each in sorted(folder.iterdir())]
 
 
+def with_videos(data):
+    """The sequences whose frames there are, each with its video."""
+    folders = [data / "mot" / name for name in ("MOT15", "MOT17-val")]
+    videos = sorted((data / "videos").iterdir())
+    return [
+        (load_sequence(each / video.stem), video)
+        for each in folders
+        for video in videos
+        if (each / video.stem).exists()
+    ]
+
+
 @dataclass
 class Clip:
     """One target: its video, and an `xywh` row for each frame, NaN where it is absent."""

@@ -134,8 +134,47 @@ def test_frames_round_trip_through_every_format_and_names_stay_text(tmp_path):
     assert (last["frame"], last["time"], last["x"], last["class"]) == (4, 0.16, 14, "=1+1")
 
 
+def test_offline_fills_gaps_joins_another_trackers_pieces_and_renders(tmp_path):
+    rows = [f"{n},{'a' if n < 20 else 'b'},{20 + 3 * n},40,30,30\n" for n in range(50) if not 15 <= n < 25]
+    (tmp_path / "theirs.csv").write_text("frame,id,x,y,w,h\n" + "".join(rows))
+    done = keepsight("track", "clip.mp4", "--detections", "theirs.csv", "--offline", "--render", "out.mp4")
+    rows = table(done.stdout)
+    assert [row["status"] for row in rows] == ["observed"] * 15 + ["interpolated"] * 10 + ["observed"] * 25
+    assert boxes(rows, 1)[20] == pytest.approx([80, 40, 30, 30], abs=1)
+    assert len(list(ks.read_video("out.mp4"))) == 50
+
+
+def test_a_sequences_camera_file_is_used_and_a_bad_one_is_named(tmp_path):
+    (tmp_path / "walk/det").mkdir(parents=True)
+    (tmp_path / "walk/det/det.txt").write_text(
+        "".join(f"{n + 1},-1,{500 * n},5,20,20,0.9\n" for n in range(5))
+    )
+    (tmp_path / "walk/camera.txt").write_text("".join(f"{n}\t1\t0\t500\t0\t1\t0\t\n" for n in range(1, 5)))
+    assert [row["id"] for row in table(keepsight("track", "--detections", "walk/det/det.txt").stdout)] == [
+        "1"
+    ] * 5
+    (tmp_path / "flat.txt").write_text("0 1 0 0 0 1 0\n1 0 0 0 0 0 0\n")
+    assert (
+        "flat.txt, line 2"
+        in keepsight("track", "--detections", "found.csv", "--camera", "flat.txt", fails=True).stderr
+    )
+
+
+def test_files_may_hold_points_and_oriented_boxes(tmp_path):
+    for text, xywh in (
+        ("x,y,radius\n0,50,60,5", [45, 55, 10, 10]),
+        ("cx,cy,w,h,angle\n0,50,60,40,10,1.5708", [45, 40, 10, 40]),
+    ):
+        (tmp_path / "found.csv").write_text("frame," + text)
+        assert boxes(table(keepsight("track", "--detections", "found.csv").stdout), 1)[0] == pytest.approx(
+            xywh, abs=0.01
+        )
+    (tmp_path / "found.csv").write_text("frame,cx,cy,w,h,angle\n0,50,60,40,10,90")
+    assert "radians" in keepsight("track", "--detections", "found.csv", fails=True).stderr
+
+
 def test_frames_with_no_detections_age_the_tracks_and_cost_nothing(tmp_path):
-    frames = [0, 1, 20, 21, 60, 61, 999_999_998, 999_999_999]
+    frames = [0, 1, 20, 21, 90, 91, 999_999_998, 999_999_999]
     (tmp_path / "found.csv").write_text("frame,x,y,w,h\n" + "".join(f"{n},5,5,20,20\n" for n in frames))
     assert [row["id"] for row in table(keepsight("track", "--detections", "found.csv").stdout)] == list(
         "111123"

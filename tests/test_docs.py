@@ -13,11 +13,12 @@ from media import ground, paste, texture, write_video
 from keepsight.core import detections
 from keepsight.evaluation import evaluate
 from keepsight.multi import tracker
+from keepsight.offline import tracker as offline
 
 ROOT = Path(__file__).parents[1]
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/follow.md", "docs/track.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/follow.md", "docs/track.md", "docs/offline.md"])
 def test_a_pages_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     write_video(tmp_path / "clip.mp4", [paste(ground(), texture(32, 80), 40 + n, 60) for n in range(20)])
@@ -36,7 +37,7 @@ def test_a_pages_examples_run(page, tmp_path, monkeypatch):
         subprocess.run([sys.executable, "-m", *shlex.split(command, comments=True)], check=True)
 
 
-@pytest.mark.parametrize("module", [detections, tracker, evaluate])
+@pytest.mark.parametrize("module", [detections, tracker, offline, evaluate])
 def test_docstring_examples(module):
     failed, attempted = doctest.testmod(module)
     assert attempted > failed == 0

@@ -1,5 +1,6 @@
 import numpy as np
 
+from keepsight.geometry.boxes import size
 from keepsight.motion import box_motion, kalman
 from keepsight.motion.box_motion import ConstantVelocity
 
@@ -32,8 +33,8 @@ def test_four_small_filters_equal_the_textbook_eight_by_eight():
         )
         mean, covariance = mean + gain @ (measure(xyxy) - mean[:4]), covariance - gain @ covariance[:4]
 
-        box_motion.predict(model, filters, t, hold_size=False)
-        box_motion.correct(model, filters, xyxy, 1.0)
+        box_motion.predict(model, filters, size(box_motion.box_of(model, filters)), t, hold_size=False)
+        box_motion.correct(model, filters, size(box_motion.box_of(model, filters)), xyxy, 1.0)
         np.testing.assert_allclose(filters[:, [kalman.VALUE, kalman.RATE]].T.ravel(), mean, atol=1e-9)
         np.testing.assert_allclose(filters[:, kalman.COVARIANCE], np.diag(covariance, 4), atol=1e-9)
 

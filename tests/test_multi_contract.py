@@ -6,6 +6,7 @@ import sys
 
 import numpy as np
 import pytest
+from media import ground, paste, texture
 
 import keepsight as ks
 
@@ -226,6 +227,111 @@ def test_camera_motion_is_taken_out(make):
         pan += shift
         tracks = tracker.update([box(pan + 2 * frame), box(pan + 300)], camera=[[1, 0, shift], [0, 1, 0]])
         assert (tracks.ids.tolist(), tracks.rows.tolist()) == ([1, 2], [0, 1])
+
+
+def test_camera_motion_is_estimated_from_frames(make):
+    tracker, world = make(camera_motion=True), texture(900, 500, grain=12)
+    for frame in range(12):
+        pan = 200 + 35 * (-1) ** frame * (frame > 4)
+        tracks = tracker.update([box(400 - pan), box(470 - pan)], frame=world[100:400, pan : pan + 400])
+        assert (tracks.ids.tolist(), tracks.rows.tolist()) == ([1, 2], [0, 1])
+
+
+def with_looks(rows, looks, random):
+    rows = np.reshape(rows, (-1, 6))
+    noise = random.normal(0, 0.2, (len(rows), 64))
+    return ks.Detections(rows[:, :4], scores=rows[:, 4], embeddings=np.reshape(looks, (-1, 64)) + noise)
+
+
+@pytest.mark.parametrize("has_company", [False, True])
+@pytest.mark.parametrize(("away", "returns_as"), [(0.3, "itself"), (60, "itself"), (400, "new")])
+def test_an_object_that_returns_has_its_identity_and_a_stranger_does_not(make, has_company, away, returns_as):
+    random, tracker, time = np.random.default_rng(0), make(), 0
+    own, stranger, company = random.normal(0, 1, (3, 64))
+
+    def visit(x, looks):
+        nonlocal time
+        for _ in range(6):
+            time += 1 / 30
+            rows, all_looks = [box(x), box(900)][: 1 + has_company], [looks, company][: 1 + has_company]
+            tracks = tracker.update(with_looks(rows, all_looks, random), time=time)
+        assert len(set(tracks.ids)) == len(tracks) == 1 + has_company
+        return tracks.ids[tracks.rows == 0][0]
+
+    first = visit(10, own)
+    time += away
+    tracker.update(None, time=time)
+    assert visit(300, stranger) != first
+    assert (visit(600, own) == first) == (returns_as == "itself")
+
+
+def test_colours_win_back_an_identity_only_when_asked_to(make):
+    for by_colour, last in ((False, 2), (True, 1)):
+        tracker, time = make(appearance=True, recognise_by_colour=by_colour), 0
+        for x in (20, 200):
+            tracker.update(None, time=(time := time + 60))
+            for _ in range(5):
+                image = paste(ground(), texture(40, 80), x, 100)
+                tracks = tracker.update([box(x)], time=(time := time + 0.03), frame=image)
+        assert tracks.ids.tolist() == [last]
+
+
+@pytest.mark.parametrize("shape", ["cxcywha", "masks"])
+def test_shapes_with_the_same_bounds_are_told_apart(make, shape):
+    tracker, (x, y) = make(), np.meshgrid(np.arange(100), np.arange(100))
+    shapes = {
+        "cxcywha": np.array([[50, 50, 80, 8, np.pi / 4], [50, 50, 80, 8, -np.pi / 4]]),
+        "masks": np.array([abs(x - y) < 5, abs(99 - x - y) < 5]),
+    }
+    for order in np.array([[0, 1], [1, 0], [1, 0], [0, 1]] * 3):
+        tracks = tracker.update(ks.Detections(**{shape: shapes[shape][order]}, scores=[0.9, 0.9]))
+        assert order[tracks.rows].tolist() == [0, 1]
+
+
+def test_points_are_tracked(make):
+    tracker = make()
+    for frame in range(30):
+        tracks = tracker.update(ks.Detections(points=[[3 * frame, 50], [200, 5 * frame]]))
+        assert (tracks.ids.tolist(), tracks.rows.tolist()) == ([1, 2], [0, 1])
+
+
+def test_a_users_cost_can_forbid_a_match(make):
+    tracker = make(cost=lambda pairs: np.where((pairs.ids == 1) & (pairs.xyxy[:, 0] > 5), np.inf, 0))
+    ids = [tracker.update([box(frame)]).ids.tolist() for frame in range(12)]
+    assert (ids[5], ids[6] != [1], ids[-1]) == ([1], True, [2])
+    with pytest.raises(ks.InputError, match="for each of the 1 pairs"):
+        tracker = make(cost=lambda pairs: [1, 2, 3])
+        tracker.update([box(0)]), tracker.update([box(0)])
+
+
+class Still:
+    def __init__(self, xyxy):
+        self.xyxy = xyxy
+
+    def predict(self, seconds):
+        return self.xyxy + 1000 * seconds
+
+    def correct(self, xyxy):
+        self.xyxy = xyxy
+
+
+def test_a_users_motion_model_predicts(make):
+    tracker = make(motion_model=Still, keep_for=1, predict_for=1, fps=100)
+    tracker.update([box(0, 0)])
+    np.testing.assert_allclose(pickle.loads(pickle.dumps(tracker)).update(None).xyxy, [box(10, 10)[:4]])
+
+
+def test_frames_and_embeddings_survive_a_restart_and_a_refused_frame(make):
+    whole, broken = (make(appearance=True, camera_motion=True, recognise_by_colour=True) for _ in range(2))
+    world = texture(1000, 1000, grain=20)
+    for number, detections in enumerate(crowd(12)):
+        frame = world[:900, 3 * number : 3 * number + 900]
+        broken = pickle.loads(pickle.dumps(broken))
+        with pytest.raises(ks.InputError):
+            broken.update([box(5, score=7)], frame=world[50:950, :900])
+        assert summary(broken.update(detections, frame=frame)) == summary(
+            whole.update(detections, frame=frame)
+        )
 
 
 def test_a_pile_of_overlapping_boxes_keeps_its_identities(make):

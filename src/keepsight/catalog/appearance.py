@@ -130,7 +130,7 @@ def deepocsort(
     *,
     confident: Confident = 0.6,
     min_overlap: MinOverlap = 0.3,
-    keep_for: KeepFor = 1.0,
+    keep_for: KeepFor = 1.5,
     appearance: Appearance = True,
     camera_motion: CameraMotion = True,
     **settings: Any,
@@ -158,6 +158,7 @@ def deepocsort(
     "Stanojević and Todorović, BoostTrack, Machine Vision and Applications, 2024",
     "No network is included. With embeddings, or appearance=true, it is the paper's BoostTrack+.",
     BY_CORNERS,
+    "The least overlap is 0.25, not 0.3.",
     "Only pairs that may match share in the Mahalanobis similarity.",
     "An unconfirmed track ends at its first miss.",
     *SORT_DEPARTURES,
@@ -165,8 +166,8 @@ def deepocsort(
 def boosttrack(
     *,
     confident: Confident = 0.6,
-    min_overlap: MinOverlap = 0.3,
-    keep_for: KeepFor = 2.0,
+    min_overlap: MinOverlap = 0.25,
+    keep_for: KeepFor = 3.0,
     camera_motion: CameraMotion = True,
     **settings: Any,
 ) -> OnlineTracker:

@@ -48,9 +48,13 @@ def iou(
     )
 
 
-@from_paper("Bewley et al., Simple Online and Realtime Tracking, ICIP 2016", *SORT_DEPARTURES)
+@from_paper(
+    "Bewley et al., Simple Online and Realtime Tracking, ICIP 2016",
+    "A track outlasts 0.3 s unseen, which is the paper's one missed frame only at 7 frames a second.",
+    *SORT_DEPARTURES,
+)
 def sort(
-    *, confident: Confident = 0.5, min_overlap: MinOverlap = 0.3, keep_for: KeepFor = 0.07, **settings: Any
+    *, confident: Confident = 0.5, min_overlap: MinOverlap = 0.3, keep_for: KeepFor = 0.3, **settings: Any
 ) -> OnlineTracker:
     """One matching by overlap, and almost no memory."""
     return OnlineTracker(
@@ -90,7 +94,7 @@ def cbiou(
     confident: Confident = 0.6,
     buffer: Annotated[float, About("the share of its size by which a box first grows on each side", 0)] = 0.3,
     wider_buffer: Annotated[float, About("the same for the second matching", 0)] = 0.5,
-    keep_for: KeepFor = 1.0,
+    keep_for: KeepFor = 2.0,
     **settings: Any,
 ) -> OnlineTracker:
     """Matches enlarged boxes, and then larger ones, which helps with sudden moves."""
@@ -110,7 +114,7 @@ def cbiou(
 
 @from_paper("Cao et al., Observation-Centric SORT, CVPR 2023", *OCSORT_DEPARTURES)
 def ocsort(
-    *, confident: Confident = 0.6, min_overlap: MinOverlap = 0.3, keep_for: KeepFor = 1.0, **settings: Any
+    *, confident: Confident = 0.6, min_overlap: MinOverlap = 0.3, keep_for: KeepFor = 1.5, **settings: Any
 ) -> OnlineTracker:
     """Trusts sightings over the filter, which helps with objects that turn and stop."""
     overlap = Overlap(at_least=min_overlap)
@@ -162,7 +166,7 @@ def ucmctrack(
     ground: Annotated[Homography | None, About("the homography from pixels to metres, row by row")] = None,
     acceleration: Acceleration = 0.5,
     confident: Confident = 0.6,
-    limit: Annotated[float, About("the greatest mapped Mahalanobis distance of a match", 0)] = 15.0,
+    limit: Annotated[float, About("the greatest mapped Mahalanobis distance of a match", 0)] = 10.0,
     keep_for: KeepFor = 1.0,
     **settings: Any,
 ) -> OnlineTracker:

@@ -23,11 +23,19 @@ SPELLINGS = {
     "h": ("h", "height", "bbheight", "bboxh", "bboxheight"),
     "x2": ("x2", "xmax", "right"),
     "y2": ("y2", "ymax", "bottom"),
+    "radius": ("radius",),
+    "angle": ("angle", "theta", "rotation"),
     "score": ("score", "conf", "confidence", "scores", "prob", "probability", "flag"),
     "class": ("class", "classname", "label", "name", "category", "classid", "cls", "categoryid"),
 }
 KNOWN_NAMES = {spelling for spellings in SPELLINGS.values() for spelling in spellings}
-LAYOUTS = (("x", "y", "x2", "y2"), ("cx", "cy", "w", "h"), ("x", "y", "w", "h"))
+LAYOUTS = (
+    ("x", "y", "x2", "y2"),
+    ("cx", "cy", "w", "h"),
+    ("x", "y", "w", "h"),
+    ("x", "y", "radius"),
+    ("cx", "cy", "radius"),
+)
 MOT_COLUMNS = {"frame": 0, "id": 1, "x": 2, "y": 3, "w": 4, "h": 5, "score": 6, "mot_class": 7}
 NO_HEADER = "a file with no header must have rows of frame,id,x,y,w,h,score"
 
@@ -100,7 +108,7 @@ def find_columns(table: Table) -> dict[str, int]:
             columns[column] = names.index(present[0])
     if "frame" not in columns or not any(set(layout) <= columns.keys() for layout in LAYOUTS):
         raise InputError(
-            f"{table.origin}: the header needs frame, and x,y,w,h or x1,y1,x2,y2 or cx,cy,w,h; "
+            f"{table.origin}: the header needs frame, and x,y,w,h or x1,y1,x2,y2 or cx,cy,w,h or x,y,radius; "
             f"it has {', '.join(names)}"
         )
     if _in_mot_order(names) and len(names) == 9 and names[8].startswith("vis"):  # MOT17's truth
@@ -113,6 +121,13 @@ def _corners(values: dict[str, Array]) -> tuple[Array, Array, Array, Array]:
     if "x2" in values:
         return values["x"], values["y"], values["x2"], values["y2"]
     with np.errstate(invalid="ignore", over="ignore"):
+        if "radius" in values:
+            x, y, radius = (
+                values.get("x", values.get("cx")),
+                values.get("y", values.get("cy")),
+                values["radius"],
+            )
+            return x - radius, y - radius, x + radius, y + radius
         width, height = values["w"], values["h"]
         x = values["cx"] - width / 2 if "cx" in values else values["x"]
         y = values["cy"] - height / 2 if "cy" in values else values["y"]

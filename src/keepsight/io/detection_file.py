@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 
 from keepsight.core.arrays import Array
-from keepsight.core.detections import first_fault
+from keepsight.core.detections import CLASS, SCORE, Detections, first_fault
 from keepsight.core.errors import InputError
-from keepsight.io.columns import KNOWN_NAMES, NO_HEADER, find_columns, read_boxes, read_classes
+from keepsight.io.columns import KNOWN_NAMES, NO_HEADER, find_columns, read_boxes, read_classes, refuse
 from keepsight.io.sequence_info import sequence_info
 from keepsight.io.table import Table, read_table
 
@@ -25,9 +25,14 @@ class DetectionFile:
     has_classes: bool
     fps: float | None  # from the seqinfo.ini of a MOTChallenge sequence
     ids: Array | None  # where they were asked for, and the file is a tracker's output
+    cxcywha: Array | None
 
-    def in_frame(self, number: int) -> Array:
-        return self.rows[self._span(number)]
+    def in_frame(self, number: int) -> Array | Detections:
+        span = self._span(number)
+        rows = self.rows[span]
+        if self.cxcywha is None:
+            return rows
+        return Detections(cxcywha=self.cxcywha[span], scores=rows[:, SCORE], classes=rows[:, CLASS])
 
     def ids_in_frame(self, number: int) -> Array | None:
         return None if self.ids is None else self.ids[self._span(number)]
@@ -45,10 +50,11 @@ def read_detections(path: Path, with_ids: bool = False) -> DetectionFile:
     table = read_table(path, KNOWN_NAMES)
     if len(table) and table.names is None and "score" not in find_columns(table):
         raise table.error(0, NO_HEADER)
-    values, (classes, class_names) = read_boxes(table, ("score", "time")), read_classes(table)
+    values, (classes, class_names) = read_boxes(table, ("score", "time", "angle")), read_classes(table)
     rows = np.column_stack([values["xyxy"], values.get("score", np.ones(len(table))), classes])
     if fault := first_fault(rows):
         raise table.error(*fault)
+    oriented = _oriented(table, values) if "angle" in values and "cx" in find_columns(table) else None
 
     order = np.argsort(values["frame"], kind="stable")
     times = values["time"][order] if "time" in values else None
@@ -59,7 +65,23 @@ def read_detections(path: Path, with_ids: bool = False) -> DetectionFile:
     folder, frames = sequence_folder(path), values["frame"][order]
     fps = sequence_info(folder, "frameRate") if folder else None
     ids = _identities(table, frames, order) if with_ids else None
-    return DetectionFile(path, frames, rows[order], times, class_names, has_classes, fps, ids)
+    return DetectionFile(
+        path,
+        frames,
+        rows[order],
+        times,
+        class_names,
+        has_classes,
+        fps,
+        ids,
+        None if oriented is None else oriented[order],
+    )
+
+
+def _oriented(table: Table, values: dict[str, Array]) -> Array:
+    xyxy, angles = values["xyxy"], values["angle"]
+    refuse(table, ~(np.abs(angles) <= 2 * np.pi + 0.01), "the angle must be in radians, not degrees")
+    return np.column_stack([(xyxy[:, :2] + xyxy[:, 2:]) / 2, xyxy[:, 2:] - xyxy[:, :2], angles])
 
 
 def sequence_folder(path: Path) -> Path | None:

@@ -45,6 +45,7 @@ SCENE = np.dtype(
         ("turn", "f8", 4),
         ("persistence", "f8", 4),
         ("fade", "f8", 4),
+        ("allowance", "f8"),  # the surprise that a true match usually has because the step is long
     ]
 )
 PATH = np.dtype(
@@ -82,6 +83,8 @@ def doubt(score: Any) -> Any:
 @helper
 def prepare(scene: Record, ticks: float) -> None:
     """Work out this frame's noises."""
+    length = math.log(max(ticks, 1.0))
+    scene.allowance = length * (1.2 + 0.55 * length)
     sideways, upwards = freedom(scene, MIDDLE), min(freedom(scene, BOTTOM), freedom(scene, TOP))
     for i in range(4):
         scene.noise[i] = LEAST_NOISE**2 + (NOISE_PER_JITTER * scene.jitter[i]) ** 2

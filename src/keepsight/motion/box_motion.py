@@ -12,6 +12,8 @@ from keepsight.motion import kalman
 from keepsight.motion.kalman import RATE, VALUE, VALUE_VARIANCE
 from keepsight.runtime.jit import helper
 
+Sides = tuple[float, float]  # the width and height of the filters' box, which scale their noise
+
 COORDINATES = 4  # the centre's x and y, then two of size
 FILTERS = (COORDINATES, kalman.SIZE)
 ASPECT_HEIGHT, AREA_ASPECT, WIDTH_HEIGHT = range(3)
@@ -88,8 +90,7 @@ def start(model: Record, filters: Array, xyxy: Box) -> None:
 
 
 @helper
-def predict(model: Record, filters: Array, ticks: float, hold_size: bool) -> None:
-    sides = size(box_of(model, filters))
+def predict(model: Record, filters: Array, sides: Sides, ticks: float, hold_size: bool) -> None:
     calm = LONGEST_NOISY_STEP / ticks if ticks > LONGEST_NOISY_STEP else 1.0
     for i in range(COORDINATES):
         state = filters[i]
@@ -101,25 +102,25 @@ def predict(model: Record, filters: Array, ticks: float, hold_size: bool) -> Non
 
 
 @helper
-def correct(model: Record, filters: Array, xyxy: Box, score: float) -> None:
-    measured, sides = _measure(model, xyxy), size(box_of(model, filters))
+def correct(model: Record, filters: Array, sides: Sides, xyxy: Box, score: float) -> None:
+    measured = _measure(model, xyxy)
     doubt = max(1 - score, 0.01) if model.noise_by_score else 1.0
     for i in range(COORDINATES):
         kalman.correct(filters[i], measured[i], doubt * _variance(model, MEASUREMENT, i, sides))
 
 
 @helper
-def spread(model: Record, filters: Array, i: int) -> float:
+def spread(model: Record, filters: Array, sides: Sides, i: int) -> float:
     """The variance of a coordinate's next measurement."""
-    return filters[i, VALUE_VARIANCE] + _variance(model, MEASUREMENT, i, size(box_of(model, filters)))
+    return filters[i, VALUE_VARIANCE] + _variance(model, MEASUREMENT, i, sides)
 
 
 @helper
-def mahalanobis(model: Record, filters: Array, xyxy: Box) -> float:
+def mahalanobis(model: Record, filters: Array, sides: Sides, xyxy: Box) -> float:
     """The squared distance of a box from the prediction, in standard deviations."""
     measured, total = _measure(model, xyxy), 0.0
     for i in range(COORDINATES):
-        total += (measured[i] - filters[i, VALUE]) ** 2 / spread(model, filters, i)
+        total += (measured[i] - filters[i, VALUE]) ** 2 / spread(model, filters, sides, i)
     return total
 
 
@@ -165,6 +166,6 @@ def _measure(model: Record, xyxy: Box) -> Box:
 
 
 @helper
-def _variance(model: Record, kind: int, coordinate: int, sides: tuple[float, float]) -> float:
+def _variance(model: Record, kind: int, coordinate: int, sides: Sides) -> float:
     side = sides[0] if model.layout == WIDTH_HEIGHT and coordinate % 2 == 0 else sides[1]
     return model.constant[kind, coordinate] + model.by_size[kind, coordinate] * side * side

@@ -43,7 +43,9 @@ def search_region(engine: Record, stage: Record, track: Record, xyxy: Box) -> Bo
         reach += SURPRISE_REACH * min(engine.time - track.seen_at, SURPRISE_REACH_TIME)
     margin = reach * scale(xyxy) if reach else 0.0
     if stage.mahalanobis_weight:
-        margin += math.sqrt(stage.mahalanobis_gate * box_motion.spread(engine.motion, track.filters, 0))
+        margin += math.sqrt(
+            stage.mahalanobis_gate * box_motion.spread(engine.motion, track.filters, size(xyxy), 0)
+        )
     return xyxy[0] - margin, xyxy[1] - margin, xyxy[2] + margin, xyxy[3] + margin
 
 
@@ -52,11 +54,10 @@ def track_cost(engine: Record, stage: Record, track: Record) -> float:
     """The part of the cost that is the same for every detection."""
     if not stage.surprise_weight:
         return 0.0
+    cost = TENTATIVE_SURPRISE if track.state & TENTATIVE else 0.0
     if track.state & LOST:
-        return stage.surprise_weight * math.log1p(
-            (engine.time - track.seen_at - engine.elapsed) / ABSENCE_TIME
-        )
-    return stage.surprise_weight * TENTATIVE_SURPRISE if track.state & TENTATIVE else 0.0
+        cost = math.log1p((engine.time - track.seen_at - engine.elapsed) / ABSENCE_TIME)
+    return stage.surprise_weight * (cost - engine.scene.allowance)
 
 
 @helper
@@ -82,7 +83,7 @@ def pair_cost(
             score - min(max(expected, stage.score_low), stage.score_high, 1.0)
         )
     if stage.mahalanobis_weight:
-        distance = box_motion.mahalanobis(engine.motion, track.filters, detection)
+        distance = box_motion.mahalanobis(engine.motion, track.filters, size(xyxy), detection)
         cost += stage.mahalanobis_weight * distance if distance <= stage.mahalanobis_gate else FORBIDDEN
     if stage.jump_weight:
         cost += stage.jump_weight * _jump(xyxy, detection) / stage.jump_reach

@@ -1,7 +1,7 @@
 """A track's box and score under the recipe's motion model, with fixed noise or adaptive."""
 
 from keepsight.core.arrays import Array, Record
-from keepsight.geometry.boxes import Box, blend, centre, corners, store, warp_box, zoom_of
+from keepsight.geometry.boxes import Box, blend, centre, corners, size, store, warp_box, zoom_of
 from keepsight.motion import adaptive, box_motion, kalman
 from keepsight.motion.kalman import TICKS_PER_SECOND, VALUE
 from keepsight.multi.state import CONFIRMED, LOST, REMEMBERED
@@ -36,7 +36,7 @@ def predict(engine: Record, track: Record) -> None:
     if model.adapts:
         adaptive.predict(engine.scene, track.filters, track.path, ticks)
     else:
-        box_motion.predict(model, track.filters, ticks, track.state & LOST != 0)
+        box_motion.predict(model, track.filters, size(track.xyxy), ticks, track.state & LOST != 0)
     if model.score_noise:
         kalman.predict(track.score_filter, ticks, model.score_drift, model.score_turn)
     store(_box(engine, track), track.xyxy)
@@ -54,7 +54,7 @@ def correct(engine: Record, track: Record, xyxy: Box, score: float) -> None:
     else:
         if engine.life.replay_gaps and track.state & LOST and engine.elapsed > 0:
             _replay_gap(engine, track, xyxy, ticks)
-        box_motion.correct(model, track.filters, xyxy, score)
+        box_motion.correct(model, track.filters, size(track.xyxy), xyxy, score)
         if engine.life.replay_gaps:
             box_motion.copy(track.filters, track.filters_when_seen)
     if model.score_noise:
@@ -108,7 +108,7 @@ def _replay_gap(engine: Record, track: Record, xyxy: Box, ticks: float) -> None:
     steps = max(int(min(ticks / (engine.elapsed * TICKS_PER_SECOND), MAX_REPLAY_STEPS) + 0.5), 1)
     box_motion.copy(track.filters_when_seen, track.filters)
     for step in range(1, steps + 1):
-        box_motion.predict(engine.motion, track.filters, ticks / steps, hold_size=False)
+        box_motion.predict(engine.motion, track.filters, size(xyxy), ticks / steps, hold_size=False)
         if step < steps:
             between = blend(corners(track.sightings[0]), xyxy, step / steps)
-            box_motion.correct(engine.motion, track.filters, between, 0.0)
+            box_motion.correct(engine.motion, track.filters, size(xyxy), between, 0.0)

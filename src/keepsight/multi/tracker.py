@@ -30,6 +30,7 @@ from keepsight.runtime.jit import unchecked
 from keepsight.runtime.saved import Saved
 
 FLOAT = np.dtype(np.float64)
+_new = object.__new__
 NEXT_FRAME = math.nan
 FIRST_CAPACITY = 64
 TIMID_AFTER = 20  # detections, of which none could start a track
@@ -133,7 +134,9 @@ class OnlineTracker(Saved):
             self.senses.move_on(sensed)
         if self._watching_scores:
             self.check_scores(TIMID_AFTER)
-        return Tracks(self._scratch.report[:count].copy())
+        tracks = _new(Tracks)  # calling the class would add a twentieth to the frame's time
+        tracks._table = self._scratch.report[:count].copy()
+        return tracks
 
     @property
     def is_idle(self) -> bool:

@@ -29,7 +29,7 @@ def smoothed(window: Window, rows: Array, tracks: Array) -> tuple[Array, Array, 
     edges, doubts = np.empty((4, total)), adaptive.doubt(window.scores[rows])
     measured = adaptive.measure(window.xyxy[rows].T)
     # The longer the steps, the more of the jitter is real motion, which must not be smoothed away.
-    doubts /= max(window.frame_interval * TICKS_PER_SECOND, 1) ** 1.5
+    doubts /= max(window.frame_interval * TICKS_PER_SECOND, 1) ** 2
     for i in range(4):
         weights = adaptive.freedom(window.scene.view(np.recarray), i) ** 2 / (
             window.scene["noise"][i] * doubts

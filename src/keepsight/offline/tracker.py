@@ -23,7 +23,7 @@ from keepsight.offline.smoothing import smoothed
 from keepsight.offline.window import Seen, Window
 
 MARGIN = 2 * LONGEST_GAP  # seconds on each side of a window's answer, which only give it context
-LONGEST_WINDOW, FULLEST_WINDOW = 120.0, 200_000  # seconds, and detections
+LONGEST_WINDOW, FULLEST_WINDOW = 120.0, 100_000  # seconds, and detections
 Finished = tuple[int, float, Tracks]  # a frame's number, time and tracks
 
 
