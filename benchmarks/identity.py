@@ -116,6 +116,8 @@ def appearance(videos):
     }
     for name, others in peers.items():
         contenders[f"`{name}`"] = ours(name, remember_for=0)._replace(convert=described)
+        if name == "adaptive":
+            contenders["The same, with the gallery"] = ours(name)._replace(convert=described)
         contenders |= {f"{peer}'s {name}": each for peer, each in others.items()}
     tables = [
         [
@@ -142,7 +144,7 @@ def appearance(videos):
 
 
 def strongsort():
-    """It will not run without a frame, so it gets a tiny one, on which camera motion costs next to nothing."""
+    """It needs a frame, so it gets a tiny one, on which camera motion costs next to nothing."""
     tracker, image = boxmot.StrongSort(), np.zeros((32, 32, 3), np.uint8)
     return lambda detections: tracker.update(detections, image)
 

@@ -94,3 +94,8 @@ def test_a_still_camera_a_cut_and_a_blank_view_give_no_warp():
     assert [warp_between(*pair) for pair in ((view, view), (view, cut), (blank, view), (view, blank))] == [
         None
     ] * 4
+
+
+def test_undetected_objects_on_a_plain_ground_are_not_taken_for_the_camera():
+    frames = [paste(ground(), texture(70, 70, seed=5), 20 + 3 * n, 40) for n in range(2)]
+    assert warp_between(*(view_of(each, NO_BOXES) for each in frames)) is None

@@ -232,8 +232,10 @@ def test_camera_motion_is_taken_out(make):
 def test_camera_motion_is_estimated_from_frames(make):
     tracker, world = make(camera_motion=True), texture(900, 500, grain=12)
     for frame in range(12):
-        pan = 200 + 35 * (-1) ** frame * (frame > 4)
-        tracks = tracker.update([box(400 - pan), box(470 - pan)], frame=world[100:400, pan : pan + 400])
+        pan = 200 + 14 * (-1) ** frame * (frame > 4)
+        tracks = tracker.update(
+            [box(400 - pan, width=20), box(428 - pan, width=20)], frame=world[100:400, pan : pan + 400]
+        )
         assert (tracks.ids.tolist(), tracks.rows.tolist()) == ([1, 2], [0, 1])
 
 

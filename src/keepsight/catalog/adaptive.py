@@ -7,8 +7,8 @@ from keepsight.catalog.recipe import recipe
 from keepsight.core.about import About
 from keepsight.motion.box_motion import Adaptive
 from keepsight.multi.life import LifeCycle
-from keepsight.multi.looks import Evidence
-from keepsight.multi.stages import Overlap, Stage, Surprise
+from keepsight.multi.looks import Memory
+from keepsight.multi.stages import Evidence, Overlap, Stage, Surprise
 from keepsight.multi.state import ANY
 from keepsight.multi.tracker import Appearance, CameraMotion, OnlineTracker
 
@@ -28,6 +28,7 @@ def adaptive(
     """Learns how the scene's objects move and how its detector errs, and matches by likelihood."""
     return OnlineTracker(
         motion=Adaptive(),
+        memory=Memory(kept=0.97),
         stages=[
             Stage(ANY, scores=(WEAK, 1), cost=[Surprise(), Overlap(weight=9), Evidence()], limit=tolerance),
             jump(confident),

@@ -17,8 +17,8 @@ from keepsight.core.about import About
 from keepsight.motion.box_motion import ConstantVelocity
 from keepsight.multi.boosting import BoostedScores, BoostedSimilarity
 from keepsight.multi.life import LifeCycle
-from keepsight.multi.looks import Distance, Memory, Nearer, Similarity
-from keepsight.multi.stages import Direction, Mahalanobis, Overlap, Stage
+from keepsight.multi.looks import Memory
+from keepsight.multi.stages import Direction, Distance, Mahalanobis, Nearer, Overlap, Similarity, Stage
 from keepsight.multi.state import ANY, CONFIRMED, LOST, TENTATIVE
 from keepsight.multi.tracker import Appearance, CameraMotion, OnlineTracker
 

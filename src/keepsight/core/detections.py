@@ -81,17 +81,17 @@ class Detections:
         """Rows of `x1, y1, x2, y2, score, class`."""
         if self.xyxy is None:
             raise InputError("these detections have box3d only, and image boxes (xyxy) are needed")
-        return np.column_stack([self.xyxy, self.scores, self.classes])
+        rows = np.empty((len(self.xyxy), CLASS + 1))  # twice as quick as stacking
+        rows[:, :SCORE], rows[:, SCORE], rows[:, CLASS] = self.xyxy, self.scores, self.classes
+        return rows
 
 
 def _as_embeddings(value: ArrayLike) -> Array:
     embeddings = as_numbers(value, "embeddings")
     if len(embeddings) and (embeddings.ndim != 2 or not embeddings.size):
         raise InputError(f"embeddings must have the shape (N, D), not {embeddings.shape}")
-    if not np.isfinite(embeddings).all():
-        raise InputError(
-            f"embedding row {np.argwhere(~np.isfinite(embeddings))[0, 0]}: a value is NaN or infinite"
-        )
+    for row, *_ in np.argwhere(~(np.abs(embeddings) <= MAX_VALUE)):
+        raise InputError(f"embedding row {row}: {FAULTS[0]}")
     return embeddings
 
 

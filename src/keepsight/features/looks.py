@@ -12,13 +12,26 @@ HUES, SHADES, TEXTURES = 5, 8, 6  # bins: for each of two colour axes; of bright
 BAND_SIZE = HUES * HUES + SHADES + TEXTURES
 VIVID = 0.25  # a colour this far from grey, as a share of its brightness, is in the outermost bin
 TEXTURE_WEIGHT = 0.25
+# A greyish band of middling shade. Every histogram is much like it, so most of it is taken away: distances
+# then spread as those of a trained network do, for which the papers set their thresholds.
+_GREYISH = [0, 0.15, 0.7, 0.15, 0]
+_PLAIN = np.concatenate(
+    [
+        np.outer(_GREYISH, _GREYISH).ravel(),
+        np.array([0.3, 1, 1.5, 1.5, 1.5, 1, 0.7, 0.5]) / 8,
+        np.array([0.2, 0.35, 0.25, 0.1, 0.07, 0.03]) * TEXTURE_WEIGHT,
+    ]
+)
+COMMON = 0.8 * np.sqrt(_PLAIN / _PLAIN.sum())
 
 
 def describe(rgb: Array, xyxy: Array) -> Array:
-    """A row for each box. Rows are square roots of histograms, so their cosine is Bhattacharyya's measure."""
+    """A row for each box. Histograms are under a square root, as in Bhattacharyya's measure."""
     counts = np.zeros((len(xyxy), BANDS, BAND_SIZE))
     _count(rgb, np.ascontiguousarray(xyxy), counts)
-    return np.sqrt(counts).reshape(len(xyxy), BANDS * BAND_SIZE)
+    return (np.sqrt(counts) - COMMON * np.sqrt(counts.sum(axis=2, keepdims=True))).reshape(
+        len(xyxy), BANDS * BAND_SIZE
+    )
 
 
 @pixel_kernel

@@ -11,7 +11,8 @@ from keepsight.motion.corners import small_view, spread_corners
 WIDTH = 384  # pixels, at which it is measured
 CELLS = 12
 AGREE_WITHIN = 1.0  # pixels
-MIN_AGREEING, MIN_AGREEING_SHARE = 12, 0.3  # corners. With fewer, there is no background, or there was a cut
+# With fewer corners in agreement, they may all be on objects that the detector missed, or there was a cut.
+MIN_AGREEING, MIN_AGREEING_SHARE = 30, 0.3
 STILL_WITHIN = 0.05  # pixels
 
 

@@ -39,6 +39,7 @@ def begin(engine: Record, track: Record, detection: Array, score: float, row: in
         store(detection, track.sightings[age])
     track.id, track.hits, track.row, track.was, track.jumped, track.state = 0, 1, row, NONE, 0, TENTATIVE
     track.born_at = track.seen_at = engine.time
+    track.looks = 0
     track.last_scores[0] = track.last_scores[1] = score
     track.score, track.class_id, track.class_lead = detection[SCORE], class_of(detection), 1
     _confirm_if_due(engine, track)

@@ -10,13 +10,11 @@ from keepsight.multi.state import PRICED
 from keepsight.runtime.jit import helper
 from keepsight.solvers.assignment import NONE, assign
 
-TAKEN = -1.0  # the score of a detection that a track has taken, which is in no stage's band
-
 
 @helper
-def has_offers(stage: Record, offers: Array) -> bool:
-    for score in offers:  # noqa: SIM110 (Numba has no any over a generator)
-        if stage.score_low <= score < stage.score_high:
+def has_offers(stage: Record, facts: Array) -> bool:
+    for row in range(len(facts)):  # noqa: SIM110 (Numba has no any over a generator)
+        if _is_offered(stage, facts[row]):
             return True
     return False
 
@@ -27,7 +25,7 @@ def price_pairs(
     stage: Record,
     tracks: Array,
     detections: Array,
-    offers: Array,
+    facts: Array,
     grid: Grid,
     cells: Array,
     nearby: Array,
@@ -35,7 +33,9 @@ def price_pairs(
     pairs: Array,
 ) -> int:
     """List each track's allowed detections, and return the number of pairs: retry if they did not fit."""
-    count, least_gain = 0, -np.inf if engine.pauses & PRICED else 0.0  # a plug-in may yet lower a cost
+    count, least_gain = 0, 0.0
+    if (engine.has_looks and stage.compares_looks) or engine.pauses & PRICED:  # a cost may yet fall
+        least_gain = -np.inf
     for index in range(len(tracks)):
         track = tracks[index]
         rows[index].first = count
@@ -45,8 +45,8 @@ def price_pairs(
             limit -= track_cost(engine, stage, track)
             for place in range(find_touching(grid, cells, detections, region, nearby)):
                 row = nearby[place]
-                if stage.score_low <= offers[row] < stage.score_high:
-                    gain = limit - pair_cost(engine, stage, track, xyxy, detections[row], offers[row])
+                if _is_offered(stage, facts[row]):
+                    gain = limit - pair_cost(engine, stage, track, xyxy, detections[row], facts[row].score)
                     if gain > least_gain:
                         if count < len(pairs):
                             pairs[count].column, pairs[count].gain = row, gain
@@ -57,7 +57,7 @@ def price_pairs(
 
 @helper
 def match_pairs(
-    engine: Record, stage: Record, tracks: Array, offers: Array, rows: Array, pairs: Array, columns: Array
+    engine: Record, stage: Record, tracks: Array, facts: Array, rows: Array, pairs: Array, columns: Array
 ) -> None:
     for index in range(len(tracks) if stage.by_age else 0):
         time_left = engine.life.keep_for - (engine.time - tracks[index].seen_at)
@@ -68,4 +68,9 @@ def match_pairs(
     for index in range(len(tracks)):
         row = rows[index].column
         if row != NONE:
-            tracks[index].row, tracks[index].jumped, offers[row] = row, stage.jump_weight > 0, TAKEN
+            tracks[index].row, tracks[index].jumped, facts[row].is_taken = row, stage.jump_weight > 0, 1
+
+
+@helper
+def _is_offered(stage: Record, fact: Record) -> bool:
+    return not fact.is_taken and stage.score_low <= fact.score < stage.score_high

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -13,8 +13,6 @@ from keepsight.core.errors import InputError
 from keepsight.geometry.boxes import overlaps
 from keepsight.multi.step import Scratch
 from keepsight.solvers.assignment import NONE
-
-Kind = TypeVar("Kind")
 
 
 @dataclass
@@ -27,11 +25,6 @@ class Moment:
     scores: Array  # from 0 to 1
     given: Detections | None
     warp: Array | None
-    embeddings: Array | None  # of unit length
-    plugins: Sequence["Plugin"]
-
-    def plugin(self, kind: type[Kind]) -> Kind:
-        return next(each for each in self.plugins if isinstance(each, kind))
 
     def seen(self) -> tuple[Array, Array]:
         """The tracks that have a detection, and its row."""

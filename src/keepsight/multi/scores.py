@@ -10,13 +10,13 @@ NEWNESS = 0.02
 
 
 @helper
-def scale_scores(engine: Record, detections: Array, scores: Array) -> None:
+def scale_scores(engine: Record, detections: Array, facts: Array) -> None:
     best = 0.0
     for row in range(len(detections)):
-        scores[row] = detections[row, SCORE]
+        facts[row].score = detections[row, SCORE]
         if engine.clip_scores:
-            scores[row] = min(max((scores[row] - engine.score_low) / engine.score_span, 0.0), 1.0)
-        best = max(best, scores[row])
+            facts[row].score = min(max((facts[row].score - engine.score_low) / engine.score_span, 0.0), 1.0)
+        best = max(best, facts[row].score)
     engine.detections_seen += len(detections)
     engine.best_score = max(engine.best_score, best)
     if engine.life.relative_scores and best:
@@ -26,4 +26,4 @@ def scale_scores(engine: Record, detections: Array, scores: Array) -> None:
             engine.top_score += NEWNESS * (best - engine.top_score)
         engine.score_gain = USUAL_TOP / max(engine.top_score, LEAST_TOP)
         for row in range(len(detections)):
-            scores[row] = min(scores[row] * engine.score_gain, 1.0)
+            facts[row].score = min(facts[row].score * engine.score_gain, 1.0)

@@ -25,7 +25,8 @@ class Shapes(Plugin):
 
     def __call__(self, pairs: Pairs) -> Array:
         given, gain, shared = pairs.moment.given, pairs.limit - pairs.cost, pairs.overlap.copy()
-        assert given is not None
+        if not (given and given.has_shapes):
+            return np.zeros(len(pairs))
         kind = tuple if given.cxcywha is not None else np.ndarray
         own = self._shapes[pairs.tracks]
         chosen = np.flatnonzero((gain > 0) & (shared > 0) & [isinstance(each, kind) for each in own])

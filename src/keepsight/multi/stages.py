@@ -59,7 +59,42 @@ class Jump:
     reach: float = 4.0
 
 
-CompiledTerm = Overlap | Direction | Confidence | Mahalanobis | Surprise | Jump
+# These compare embeddings, and add nothing where a side has none.
+
+
+@dataclass(frozen=True)
+class Distance:
+    """The cosine distance."""
+
+    weight: float = 1.0
+
+
+@dataclass(frozen=True)
+class Similarity:
+    """A reward for looking alike, with up to `stand_out` more weight if no rival is close (Deep OC-SORT)."""
+
+    weight: float
+    stand_out: float = 0.0
+
+
+@dataclass(frozen=True)
+class Nearer:
+    """Half the distance replaces the cost so far, if it is less and the pair is close (BoT-SORT)."""
+
+    within: float = 0.25
+    overlap_above: float = 0.5
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """The logarithm of the odds against one object, times the score: a weak detection is mostly hidden."""
+
+    weight: float = 1.0
+
+
+BoxTerm = Overlap | Direction | Confidence | Mahalanobis | Surprise | Jump
+LooksTerm = Distance | Similarity | Nearer | Evidence
+CompiledTerm = BoxTerm | LooksTerm
 Term = CompiledTerm | Callable[[Any], Any]  # a function gets the stage's `Pairs`, and gives a cost for each
 
 
@@ -76,6 +111,7 @@ STAGE = np.dtype(
         ("from_last_sighting", "i8"),
         ("by_age", "i8"),
         ("reach", "f8"),
+        ("compares_looks", "i8"),
         *((_field(term, each.name), "f8") for term in get_args(CompiledTerm) for each in fields(term)),
     ]
 )
@@ -106,6 +142,7 @@ class Stage:
         stage["score_low"], stage["score_high"] = low, np.inf if high >= 1 else high
         for name in ("states", "limit", "from_last_sighting", "by_age", "reach"):
             stage[name] = getattr(self, name)
+        stage["compares_looks"] = any(isinstance(term, LooksTerm) for term in self.terms)
         for term in self.terms:
             for name, value in vars(term).items() if isinstance(term, CompiledTerm) else ():
                 stage[_field(type(term), name)] = value

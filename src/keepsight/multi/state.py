@@ -5,6 +5,7 @@ import numpy as np
 from keepsight.motion import kalman
 from keepsight.motion.adaptive import PATH, SCENE
 from keepsight.motion.box_motion import FILTERS, MODEL
+from keepsight.multi.likeness import LIKENESS
 from keepsight.multi.stages import STAGE
 
 # A track's state is one of the first three bits, so that a stage can name several.
@@ -17,6 +18,7 @@ DEAD = 0
 
 # The points of a frame at which the step can pause, for plug-ins to act.
 PREDICTED, PRICED, UPDATED = 1, 2, 4
+NEWS = 8  # as UPDATED, but only if an identity has ended or is about to be given
 
 MAX_STAGES = 8
 REMEMBERED = 4  # sightings whose boxes a track keeps
@@ -29,6 +31,8 @@ TRACK = np.dtype(
         ("row", "i8"),  # its detection in this frame, or NONE
         ("jumped", "i8"),  # to that detection
         ("was", "i8"),  # its place in the table before this frame's update, or NONE
+        ("slot", "i8"),  # of its embeddings
+        ("looks", "i8"),  # embeddings that it has learned
         ("score", "f8"),
         ("class_id", "f8"),
         ("class_lead", "i8"),  # Boyer and Moore's majority vote
@@ -56,12 +60,28 @@ LIFE = np.dtype(
     ]
 )
 
+MEMORY = np.dtype([("kept", "f8"), ("above", "f8"), ("by_score", "i8"), ("last", "i8")])
+
+# What the step knows of a detection, beside its row.
+FACT = np.dtype(
+    [
+        ("score", "f8"),  # from 0 to 1
+        ("is_taken", "i8"),
+        ("has_looks", "i8"),
+        ("best", "f8"),  # of its similarities to the stage's tracks
+        ("second", "f8"),
+    ]
+)
+
 # A tracker's settings, clock and counters.
 ENGINE = np.dtype(
     [
         ("motion", MODEL),
         ("scene", SCENE),
         ("life", LIFE),
+        ("memory", MEMORY),
+        ("likeness", LIKENESS),
+        ("has_looks", "i8"),  # in this frame
         ("predict_for", "f8"),
         ("stages", STAGE, MAX_STAGES),
         ("stage_count", "i8"),

@@ -13,9 +13,10 @@ from keepsight.geometry.grid import Grid, build_grid, find_touching, grid_space
 from keepsight.motion import adaptive
 from keepsight.motion.kalman import TICKS_PER_SECOND
 from keepsight.multi import estimates, life
-from keepsight.multi.matching import TAKEN, has_offers, match_pairs, price_pairs
+from keepsight.multi.looks import SEEN, learn_looks, normalise, price_looks
+from keepsight.multi.matching import has_offers, match_pairs, price_pairs
 from keepsight.multi.scores import scale_scores
-from keepsight.multi.state import DEAD, PREDICTED, PRICED, UPDATED
+from keepsight.multi.state import CONFIRMED, DEAD, FACT, NEWS, PREDICTED, PRICED, UPDATED
 from keepsight.runtime.jit import helper, lean_kernel
 from keepsight.solvers.assignment import COLUMN, NONE, PAIR, ROW
 
@@ -32,7 +33,7 @@ class Scratch(NamedTuple):
     """The memory that `step` works in. Nothing in it outlives a frame."""
 
     integers: Array
-    scores: Array  # of the detections, from 0 to 1; then again, with `TAKEN` for those that are
+    facts: Array
     rows: Array
     columns: Array
     pairs: Array
@@ -43,7 +44,7 @@ class Scratch(NamedTuple):
         """For this many tracks and detections together."""
         return cls(
             np.zeros(count + grid_space(count), np.int64),
-            np.zeros(2 * count),
+            np.zeros(count, FACT),
             np.zeros(count, ROW),
             np.zeros(count, COLUMN),
             np.zeros(PAIRS_PER_TRACK * count, PAIR),
@@ -52,11 +53,12 @@ class Scratch(NamedTuple):
 
 
 @lean_kernel
-def step(engines: Array, table: Array, detections: Array, time: float, resume: bool, scratch: Scratch) -> int:
+def step(
+    engines: Array, table: Array, looks: Array, detections: Array, time: float, resume: bool, scratch: Scratch
+) -> int:
     """Track one frame, and return the number of rows in `scratch.report`. A NaN time is one frame on."""
     engine, count = engines[0], len(detections)
-    nearby, cells = scratch.integers[:count], scratch.integers[count:]
-    scores, offers = scratch.scores[:count], scratch.scores[count : 2 * count]
+    nearby, cells, facts = scratch.integers[:count], scratch.integers[count:], scratch.facts[:count]
     tracks, rows, columns = table[: engine.count], scratch.rows[: engine.count], scratch.columns[:count]
     if not resume:
         if math.isnan(time):
@@ -65,38 +67,41 @@ def step(engines: Array, table: Array, detections: Array, time: float, resume: b
         if refusal:
             return refusal
         _begin_frame(engine, tracks, time)
-        scale_scores(engine, detections, scores)
+        scale_scores(engine, detections, facts)
+        for row in range(count):
+            facts[row].is_taken, facts[row].has_looks = 0, engine.has_looks and normalise(looks[row, SEEN])
         if _pauses_at(engine, PREDICTED):
             return PAUSED
 
     if engine.reached != UPDATED:
         grid = build_grid(detections, cells)
-        for row in range(count if engine.reached == PREDICTED else 0):
-            offers[row] = scores[row]
         while engine.stage < engine.stage_count:
             stage, is_priced = engine.stages[engine.stage], engine.reached == PRICED
-            if not is_priced and has_offers(stage, offers):
+            if not is_priced and has_offers(stage, facts):
                 needed = price_pairs(
-                    engine, stage, tracks, detections, offers, grid, cells, nearby, rows, scratch.pairs
+                    engine, stage, tracks, detections, facts, grid, cells, nearby, rows, scratch.pairs
                 )
                 if needed > len(scratch.pairs):
                     return NO_ROOM_FOR_PAIRS
+                if engine.has_looks and stage.compares_looks:
+                    price_looks(engine, stage, tracks, detections, facts, looks, rows, scratch.pairs)
                 is_priced = needed > 0
                 if is_priced and _pauses_at(engine, PRICED):
                     return PAUSED
             if is_priced:
-                match_pairs(engine, stage, tracks, offers, rows, scratch.pairs, columns)
+                match_pairs(engine, stage, tracks, facts, rows, scratch.pairs, columns)
             engine.stage, engine.reached = engine.stage + 1, 0
 
-        _update_tracks(engine, table, detections, scores)
+        _update_tracks(engine, table, detections, facts)
         for row in range(count):
-            if offers[row] >= engine.life.start_above and not _is_twin(
-                engine, row, detections, offers, grid, cells, nearby
-            ):
-                life.begin(engine, table[engine.count], detections[row], scores[row], row)
+            may_start = not facts[row].is_taken and facts[row].score >= engine.life.start_above
+            if may_start and not _is_twin(engine, row, detections, facts, grid, cells, nearby):
+                life.begin(engine, table[engine.count], detections[row], facts[row].score, row)
                 engine.count += 1
-        engine.frames += 1
-        if _pauses_at(engine, UPDATED):
+        if engine.has_looks:
+            learn_looks(engine, table[: engine.count], facts, looks)
+        engine.frames, engine.has_looks = engine.frames + 1, 0
+        if _pauses_at(engine, UPDATED) or (engine.pauses & NEWS and _has_news(table[: engine.count])):
             return PAUSED
 
     reported = 0
@@ -109,6 +114,14 @@ def step(engines: Array, table: Array, detections: Array, time: float, resume: b
 def _pauses_at(engine: Record, point: int) -> bool:
     engine.reached = point
     return engine.pauses & point != 0
+
+
+@helper
+def _has_news(tracks: Array) -> bool:
+    news = False
+    for index in range(len(tracks)):
+        news |= tracks[index].state == DEAD if tracks[index].id else tracks[index].state & CONFIRMED > 0
+    return news
 
 
 @helper
@@ -137,7 +150,7 @@ def _refusal(engine: Record, detections: Array, time: float, capacity: int) -> i
 
 
 @helper
-def _update_tracks(engine: Record, table: Array, detections: Array, scores: Array) -> None:
+def _update_tracks(engine: Record, table: Array, detections: Array, facts: Array) -> None:
     if engine.motion.adapts:
         estimates.take_out_shared_error(table[: engine.count], detections)
     kept = 0
@@ -147,22 +160,24 @@ def _update_tracks(engine: Record, table: Array, detections: Array, scores: Arra
         if track.row == NONE:
             life.miss(engine, track)
         else:
-            life.see(engine, track, detections[track.row], scores[track.row])
-        if track.state != DEAD:
+            life.see(engine, track, detections[track.row], facts[track.row].score)
+        if track.state != DEAD or (track.id and engine.pauses & NEWS):  # it stays until the gallery has it
             if kept < index:
+                free_slot = table[kept].slot
                 table[kept] = track
+                track.slot = free_slot
             kept += 1
     engine.count = kept
 
 
 @helper
 def _is_twin(
-    engine: Record, row: int, detections: Array, offers: Array, grid: Grid, cells: Array, nearby: Array
+    engine: Record, row: int, detections: Array, facts: Array, grid: Grid, cells: Array, nearby: Array
 ) -> bool:
     """Whether a detection is likely a second box on an object that a track has taken."""
     if engine.life.start_apart < 1:
         xyxy = corners(detections[row])
         for other in nearby[: find_touching(grid, cells, detections, xyxy, nearby)]:
-            if offers[other] == TAKEN and overlap(xyxy, detections[other]) > engine.life.start_apart:
+            if facts[other].is_taken and overlap(xyxy, detections[other]) > engine.life.start_apart:
                 return True
     return False

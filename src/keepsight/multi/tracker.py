@@ -17,14 +17,14 @@ from keepsight.core.frame import Frame, checked_time, time_of
 from keepsight.core.tracks import Tracks
 from keepsight.motion.adaptive import new_scene
 from keepsight.motion.box_motion import Adaptive, ConstantVelocity
-from keepsight.multi.gallery import Gallery, Likeness
+from keepsight.multi.gallery import Gallery
 from keepsight.multi.guide import Guide
 from keepsight.multi.life import LifeCycle
-from keepsight.multi.looks import Memory
+from keepsight.multi.looks import LATEST, SEEN, Memory
 from keepsight.multi.plugins import OwnMotion, Plugin
 from keepsight.multi.senses import Senses
 from keepsight.multi.stages import Stage
-from keepsight.multi.state import ENGINE, TRACK
+from keepsight.multi.state import ENGINE, NEWS, TRACK, UPDATED
 from keepsight.multi.step import BAD_SCORE, BAD_TIME, NO_ROOM, NO_ROOM_FOR_PAIRS, PAUSED, Scratch, step
 from keepsight.runtime.jit import unchecked
 from keepsight.runtime.saved import Saved
@@ -84,10 +84,17 @@ class OnlineTracker(Saved):
         engine["score_low"], engine["score_span"], engine["clip_scores"] = low, high - low, bool(score_range)
         engine["stages"][0, : len(stages)] = [stage.as_record() for stage in stages]
         engine["stage_count"] = len(stages)
+        engine["memory"] = memory.as_record()
         self._tracks = np.zeros(FIRST_CAPACITY, TRACK)
-        self.senses = Senses(appearance, camera_motion)
+        self._tracks["slot"] = np.arange(FIRST_CAPACITY)
+        self._looks = np.zeros((FIRST_CAPACITY, LATEST + memory.last, 0), np.float32)
+        self._senses, self._gallery = (
+            Senses(appearance, camera_motion),
+            Gallery(remember_for, recognise_by_colour),
+        )
+        self.sensed: tuple[Array | None, Array | None] = None, None  # the latest warp and embeddings
         plugins = [*plugins, *([OwnMotion(motion_model)] if motion_model else [])]
-        self._guide = Guide(stages, cost, plugins, memory, Gallery(remember_for, recognise_by_colour))
+        self._guide = Guide(stages, cost, plugins)
         engine["pauses"] = self._guide.pauses
         self._watching_scores = True
         self.score_range = score_range
@@ -114,24 +121,22 @@ class OnlineTracker(Saved):
         if frame is not None:
             time = time_of(frame, time)
         seconds = NEXT_FRAME if time is None else checked_time(time)
-        warp, sensed = None if camera is None else as_warp(camera), None
+        warp = None if camera is None else as_warp(camera)
         if frame is not None or given is not None:
-            sensed = self.senses.sense(rows, given, frame, warp)
-            warp = sensed.warp
-            self._guide.prepare_for(sensed, int(self._engine["count"][0]))
-            self._engine["pauses"] = self._guide.pauses
+            warp, view = self._take_in(rows, given, frame, warp)
         if warp is not None:
-            self._engine["warp"], self._engine["has_warp"] = warp, 1
+            self._warp[:], self._has_warp[0] = warp, 1
 
-        count = self._step(self._engine, self._tracks, rows, seconds, False, self._scratch)
+        count = self._step(self._engine, self._tracks, self._looks, rows, seconds, False, self._scratch)
         while count < 0:
             if count == PAUSED:
-                self._guide.act(self._engine[0], self._tracks, self._scratch, rows, sensed, warp)
+                self._attend(rows, given, warp)
             else:
                 self._answer_refusal(count, rows, seconds)
-            count = self._step(self._engine, self._tracks, rows, seconds, count != NO_ROOM, self._scratch)
-        if sensed:
-            self.senses.move_on(sensed)
+            resume = count != NO_ROOM
+            count = self._step(self._engine, self._tracks, self._looks, rows, seconds, resume, self._scratch)
+        if frame is not None:
+            self._senses.view = view
         if self._watching_scores:
             self.check_scores(TIMID_AFTER)
         tracks = _new(Tracks)  # calling the class would add a twentieth to the frame's time
@@ -149,9 +154,9 @@ class OnlineTracker(Saved):
         return self._engine["time"].item()
 
     @property
-    def learned(self) -> tuple[Array, Likeness]:
+    def learned(self) -> tuple[Array, Array]:
         """How the scene moves, and what a distance between its embeddings means."""
-        return self._engine["scene"].reshape(()).copy(), self._guide.gallery.likeness
+        return self._engine["scene"].reshape(()).copy(), self._engine["likeness"].reshape(()).copy()
 
     def scaled(self, scores: Array) -> Array:
         """Scores from 0 to 1, on the scale that the tracker has now."""
@@ -160,8 +165,9 @@ class OnlineTracker(Saved):
 
     def take_over_from(self, other: "OnlineTracker") -> None:
         """Share another tracker's gallery, and number new objects after its own."""
-        self._guide.gallery = other._guide.gallery
-        self._engine["last_id"] = np.maximum(self._engine["last_id"], other._engine["last_id"])
+        self._gallery, shared = other._gallery, ["last_id", "likeness"]
+        self._engine[shared] = other._engine[shared]
+        self._engine["pauses"] |= UPDATED  # so that a track is filed as soon as it is lost
 
     def check_scores(self, after: int = 1) -> None:
         """Warn, once, if `after` detections have come and none scored enough to start a track."""
@@ -178,6 +184,50 @@ class OnlineTracker(Saved):
             )
             warnings.warn(message, KeepsightWarning, stacklevel=3)
 
+    def _take_in(
+        self, rows: Array, given: Detections | None, frame: Frame | Array | None, warp: Array | None
+    ) -> tuple[Array | None, Any]:
+        """Hand the engine what comes beside the boxes. Return the warp, and the view of this frame."""
+        own = embeddings = None if given is None else given.embeddings
+        view = None
+        if frame is not None:
+            warp, embeddings, view = self._senses.sense(frame, rows, warp, own)
+        if embeddings is not None and len(rows):
+            if embeddings.shape[1] != self._looks.shape[2]:
+                self._start_looks(embeddings.shape[1], are_own=own is not None)
+            if len(rows) > len(self._looks):
+                self._grow(len(rows))
+            self._looks[: len(rows), SEEN], self._has_looks[0] = embeddings, 1
+        if given is not None and given.has_shapes and not self._guide.has_shapes:
+            self._guide.add_shapes(self._engine["count"][0])
+            self._engine["pauses"] |= self._guide.pauses
+        self.sensed = warp, embeddings
+        return warp, view
+
+    def _start_looks(self, width: int, are_own: bool) -> None:
+        if self._looks.shape[2]:
+            raise InputError(
+                f"the embeddings have {width} numbers, and earlier ones {self._looks.shape[2]}. "
+                "If only some frames have your own, set appearance=False"
+            )
+        self._looks = np.zeros((*self._looks.shape[:2], width), np.float32)
+        self._engine["pauses"] |= NEWS * self._gallery.takes(are_own)
+
+    def _attend(self, rows: Array, given: Detections | None, warp: Array | None) -> None:
+        engine = self._engine[0]
+        tracks, pauses, point = self._tracks[: engine["count"]], engine["pauses"], engine["reached"]
+        if pauses & point:
+            self._guide.act(engine, tracks, self._scratch, rows, given, warp)
+        if pauses & NEWS and point == UPDATED:
+            self._gallery.attend(engine, tracks, self._looks)
+
+    def _grow(self, more: int) -> None:
+        count, added = len(self._tracks), len(self._tracks) + 2 * more
+        self._tracks = np.concatenate([self._tracks, np.zeros(added, TRACK)])
+        self._tracks["slot"][count:] = count + np.arange(added)
+        self._looks = np.concatenate([self._looks, np.zeros((added, *self._looks.shape[1:]), np.float32)])
+        self._prepare()
+
     def _answer_refusal(self, refusal: int, rows: Array, time: float) -> None:
         """Make room, or raise the error."""
         if refusal == NO_ROOM_FOR_PAIRS:
@@ -185,10 +235,9 @@ class OnlineTracker(Saved):
             self._scratch = self._scratch._replace(pairs=np.zeros(2 * needed, self._scratch.pairs.dtype))
             return
         if refusal == NO_ROOM:
-            self._tracks = np.resize(self._tracks, 2 * (len(self._tracks) + len(rows)))
-            self._prepare()
+            self._grow(len(rows))
             return
-        self._engine["has_warp"] = 0
+        self._has_warp[0] = self._has_looks[0] = 0
         check_rows(as_table(rows))
         if refusal == BAD_SCORE:
             row = np.flatnonzero((rows[:, SCORE] < 0) | (rows[:, SCORE] > 1))[0]
@@ -201,15 +250,22 @@ class OnlineTracker(Saved):
 
     def _prepare(self) -> None:
         self._scratch = Scratch.with_room_for(len(self._tracks))
-        self._step = unchecked(step, self._engine, self._tracks, np.empty((0, 5)), 0.0, False, self._scratch)
+        self._step = unchecked(
+            step, self._engine, self._tracks, self._looks, np.empty((0, 5)), 0.0, False, self._scratch
+        )
+        # Looking a field up takes longer than setting it.
+        self._warp, self._has_warp, self._has_looks = (
+            self._engine[name] for name in ("warp", "has_warp", "has_looks")
+        )
 
     def __getstate__(self) -> tuple[int, dict[str, Any]]:
         version, fields = super().__getstate__()
-        return version, {name: value for name, value in fields.items() if name not in ("_scratch", "_step")}
+        return version, {name: value for name, value in fields.items() if name not in _REBUILT}
 
     def __setstate__(self, state: tuple[int, dict[str, Any]]) -> None:
         super().__setstate__(state)
         self._prepare()
 
 
+_REBUILT = ("_scratch", "_step", "_warp", "_has_warp", "_has_looks")
 _RANGE_HINT = "score_range=(LOW, HIGH), or --set score_range=LOW,HIGH on the command line"

@@ -5,8 +5,7 @@ import numpy as np
 from keepsight.core.arrays import Array
 from keepsight.geometry.pairs import overlapping_pairs
 from keepsight.motion.adaptive import MIDDLE
-from keepsight.multi.gallery import MOST_EVIDENCE
-from keepsight.multi.looks import unit_length
+from keepsight.multi.likeness import MOST_EVIDENCE, evidence_against
 from keepsight.offline.chains import chain_numbers, majority, reversed_chains
 from keepsight.offline.link_costs import link_costs
 from keepsight.offline.window import Window
@@ -85,13 +84,18 @@ def _unlikeness(window: Window, tracklets: Array, tails: Array, heads: Array) ->
         return 0.0
     from scipy.sparse import csr_array
 
-    means = unit_length(
-        csr_array((window.scores**2, (tracklets, np.arange(len(tracklets))))) @ window.embeddings
+    means = _unit_length(
+        csr_array((window.scores**2, (tracklets, np.arange(len(tracklets)))))
+        @ _unit_length(window.embeddings)
     )
     likeness = np.vecdot(means[tails], means[heads])
     clearness = np.bincount(tracklets, window.scores) / np.bincount(tracklets)
     return (
-        window.likeness.evidence_against(1 - likeness)
+        evidence_against(window.likeness, 1 - likeness)
         * np.minimum(clearness[tails], clearness[heads])
         * (likeness != 0)
     )
+
+
+def _unit_length(rows: Array) -> Array:
+    return rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-30)

@@ -90,7 +90,8 @@ class OfflineTracker:
             None,
         )
         if frame is not None or isinstance(detections, Detections):
-            estimated, embeddings = self.forward.senses.latest
+            estimated, embeddings = self.forward.sensed
+            embeddings = None if embeddings is None or not len(given) else embeddings.astype(np.float32)
             warp = estimated if warp is None else warp
         rows = np.zeros((len(given), CLASS + 1))
         rows[:, : given.shape[1]] = given

@@ -49,6 +49,12 @@ def helper(function: Function) -> Function:
     return cast(Function, register_jitable(_nrt=False, error_model="numpy", forceinline=True)(function))
 
 
+def pixel_helper(function: Function) -> Function:
+    """A `helper` whose sums may be reordered."""
+    options = {"_nrt": False, "error_model": "numpy", "fastmath": _REORDERED_ARITHMETIC}
+    return cast(Function, register_jitable(**options)(function))
+
+
 def _compile(function: Function, **options: Any) -> Function:
     compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(function)
     try:

@@ -12,7 +12,7 @@ from keepsight.runtime.jit import helper, lean_kernel
 
 NONE = -1
 
-PAIR = np.dtype([("column", "i8"), ("gain", "f8")])
+PAIR = np.dtype([("column", "i8"), ("gain", "f8"), ("note", "f8")])  # the note is the caller's own
 ROW = np.dtype(
     [
         ("first", "i8"),  # the row's pairs are pairs[first:end]
