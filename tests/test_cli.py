@@ -173,6 +173,11 @@ def test_files_may_hold_points_and_oriented_boxes(tmp_path):
     assert "radians" in keepsight("track", "--detections", "found.csv", fails=True).stderr
 
 
+def test_an_empty_result_file_may_be_tracked_again(tmp_path):
+    (tmp_path / "empty.csv").write_text("frame,time,id,x,y,w,h,score,class,status\n")
+    assert table(keepsight("track", "--detections", "empty.csv", "--offline").stdout) == []
+
+
 def test_frames_with_no_detections_age_the_tracks_and_cost_nothing(tmp_path):
     frames = [0, 1, 20, 21, 90, 91, 999_999_998, 999_999_999]
     (tmp_path / "found.csv").write_text("frame,x,y,w,h\n" + "".join(f"{n},5,5,20,20\n" for n in frames))

@@ -9,7 +9,7 @@ from keepsight.motion.box_motion import Adaptive
 from keepsight.multi.life import LifeCycle
 from keepsight.multi.looks import Memory
 from keepsight.multi.stages import Evidence, Overlap, Stage, Surprise
-from keepsight.multi.state import ANY
+from keepsight.multi.state import ANY, CONFIRMED
 from keepsight.multi.tracker import Appearance, CameraMotion, OnlineTracker
 
 
@@ -31,6 +31,7 @@ def adaptive(
         memory=Memory(kept=0.97),
         stages=[
             Stage(ANY, scores=(WEAK, 1), cost=[Surprise(), Overlap(weight=9), Evidence()], limit=tolerance),
+            Stage(CONFIRMED, scores=(confident, 1), cost=Overlap(), limit=0.75),  # a jolt in a calm scene
             jump(confident),
         ],
         life=LifeCycle(confident, keep_for, start_apart=0.6, report_detections=0.6, relative_scores=True),

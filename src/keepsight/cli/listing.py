@@ -35,6 +35,6 @@ def _describe(name: str) -> None:
     print(f"Sensors: {', '.join(recipe.sensors) or 'any that gives boxes'}")
     print(f"Weights: {recipe.weights or 'none'}\n\nSettings (--set NAME=VALUE):")
     for setting in recipe.settings.values():
-        print(f"  {f'{setting.name}={setting.default}':<22}{setting.about.text}")
+        print(f"  {f'{setting.name}={setting.default}':<26} {setting.about.text}")
     if recipe.departures:
         print("\nDepartures from the paper:", *(f"  - {each}" for each in recipe.departures), sep="\n")

@@ -53,7 +53,7 @@ def file_steps(
 ) -> Iterator[Step]:
     """With no video. Frames are timed by `fps` or, if that is None, by the file's own times."""
     frames, first_rows = np.unique(file.frames, return_index=True)
-    times = None if fps or file.times is None else file.times[first_rows]
+    times = None if fps or file.times is None or not len(frames) else file.times[first_rows]
     places = frames.astype(float)  # once: np.interp would convert them all again for each frame
 
     def step(number: int) -> Step:
