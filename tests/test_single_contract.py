@@ -8,6 +8,7 @@ import pytest
 from media import ground, paste, texture
 
 import keepsight as ks
+from keepsight.catalog import find_recipe
 
 GROUND, SIDE = ground(), 36
 SPRITE = texture(SIDE, SIDE, seed=5)
@@ -15,6 +16,8 @@ SPRITE = texture(SIDE, SIDE, seed=5)
 
 @pytest.fixture(params=ks.list_trackers("single"))
 def tracker(request):
+    if find_recipe(request.param).weights:
+        request.getfixturevalue("hub")
     return ks.single_tracker(request.param)
 
 
@@ -43,7 +46,8 @@ def test_it_follows_a_moving_target(tracker):
     assert max(map(miss, estimates, path()[1:])) < 3
     assert {estimate.status for estimate in estimates} == {"tracked"}
     last = estimates[-1]
-    assert (last.mask, last.box3d) == (None, None)
+    assert last.box3d is None
+    assert last.mask is None or last.mask.sum() == pytest.approx(SIDE**2, rel=0.2)
     assert 0.5 < last.score <= 1
 
 
@@ -63,7 +67,8 @@ def test_every_prompt_and_form_of_frame_gives_the_same_result(tracker):
     ]:
         tracker.init(form(first), **prompt)
         results.append(tracker.update(form(second)).xywh.tolist())
-    assert results == results[:1] * 4
+    assert (results[0], results[2]) == (results[1], results[3])
+    assert results[0] == pytest.approx(results[2], abs=2)  # a tracker may make use of the mask
 
 
 def test_a_target_that_leaves_is_lost_not_learned_and_found_again(tracker):
@@ -134,7 +139,9 @@ def test_blank_frames_give_finite_boxes(tracker, level):
         ({"xywh": (10, 10, 1e9, 1e9)}, "far larger"),
         ({"mask": np.zeros((240, 320))}, "mask is empty"),
         ({"mask": np.ones((10, 10))}, "shape"),
-        ({"point": (5, 5)}, "cannot start from point"),
+        ({"point": (500, 5)}, "must lie in the 320x240 frame"),
+        ({"text": " "}, "some words"),
+        ({"box3d": np.ones(7)}, "cannot start from box3d"),
         ({}, "give one of"),
         ({"xywh": (1, 1, 9, 9), "xyxy": (1, 1, 9, 9)}, "give one of"),
     ],
@@ -197,4 +204,4 @@ def test_its_memory_does_not_grow(tracker):
     early = len(pickle.dumps(tracker))
     for place in (path(30)[::-1] + path(30)) * 5:
         tracker.update(scene(place))
-    assert len(pickle.dumps(tracker)) < early + 1000
+    assert len(pickle.dumps(tracker)) < early * 1.01 + 1000

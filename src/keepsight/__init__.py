@@ -22,11 +22,15 @@ if TYPE_CHECKING:
     from keepsight.evaluation.report import Report as Report
     from keepsight.io.video import read_video as read_video
     from keepsight.offline.tracker import track_offline as track_offline
+    from keepsight.perception.detector import Detector as Detector
     from keepsight.perception.motion_detector import MotionDetector as MotionDetector
+    from keepsight.single.carrier import Carrier as Carrier
 
 # Names load on first use, so that `keepsight --help` waits for neither NumPy nor Numba.
 _HOMES = {
+    "Carrier": "single.carrier",
     "Detections": "core.detections",
+    "Detector": "perception.detector",
     "Estimate": "core.estimate",
     "Frame": "core.frame",
     "InputError": "core.errors",

@@ -14,7 +14,8 @@ Kind = Literal["single", "multi"]
 
 DEFAULT_SINGLE, DEFAULT_MULTI = "fast", "adaptive"
 _FAMILIES: dict[Kind, dict[str, str]] = {
-    "single": dict.fromkeys(["fast", "mosse", "kcf", "dsst"], "correlation"),
+    "single": dict.fromkeys(["fast", "mosse", "kcf", "dsst"], "correlation")
+    | dict.fromkeys(["accurate", "sam2"], "pretrained"),
     "multi": {"adaptive": "adaptive"}
     | dict.fromkeys(["iou", "sort", "bytetrack", "cbiou", "ocsort", "hybridsort", "ucmctrack"], "kalman")
     | dict.fromkeys(["deepsort", "strongsort", "botsort", "deepocsort", "boosttrack"], "appearance"),

@@ -1,13 +1,14 @@
 """Single-object trackers built on correlation filters. None needs weights."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from keepsight.catalog.recipe import recipe
-from keepsight.core.about import About, Fps
+from keepsight.core.about import About
 from keepsight.features.compact import CompactFeatures
 from keepsight.features.extractors import Hog, HogAndGrey, LogGrey
 from keepsight.single.correlation import CorrelationEngine
 from keepsight.single.filters import KernelFilter, RidgeFilter
+from keepsight.single.pursuit import Pursuit
 from keepsight.single.regularised import RegularisedFilter
 from keepsight.single.size import ASPECT, SCALE, SizeSearch
 from keepsight.single.tracker import SingleTracker
@@ -16,6 +17,7 @@ from keepsight.single.window import SearchArea
 LearningRate = Annotated[float, About("the share of the model that each frame replaces", 0, 1)]
 Refind = Annotated[bool, About("search the whole frame for a lost target")]
 
+FAST_RATE = 0.01
 SENSORS = ("rgb", "thermal")
 ENGINE_DEPARTURES = (
     "The window is resampled to a bounded number of cells, and centred by the target's velocity.",
@@ -25,10 +27,8 @@ ENGINE_DEPARTURES = (
 )
 
 
-@recipe(paper=None, sensors=SENSORS)
-def fast(*, learning_rate: LearningRate = 0.01, refind: Refind = True, fps: Fps = 30.0) -> SingleTracker:
-    """A wide, regularised filter on gradients and colour, which follows size and aspect."""
-    engine = CorrelationEngine(
+def fast_engine(learning_rate: float = FAST_RATE) -> CorrelationEngine:
+    return CorrelationEngine(
         area=SearchArea(by_side=0.5, by_mean=3.5, cells=(36, 36), peak_width=1 / 14),
         features=CompactFeatures(),
         filter=RegularisedFilter(learning_rate),
@@ -39,7 +39,12 @@ def fast(*, learning_rate: LearningRate = 0.01, refind: Refind = True, fps: Fps 
             for axis in (SCALE, ASPECT)
         ],
     )
-    return SingleTracker(engine, refind=refind, fps=fps)
+
+
+@recipe(paper=None, sensors=SENSORS, engine=SingleTracker)
+def fast(*, learning_rate: LearningRate = FAST_RATE, refind: Refind = True, **settings: Any) -> SingleTracker:
+    """A wide, regularised filter on gradients and colour, which follows size and aspect."""
+    return SingleTracker(Pursuit(fast_engine(learning_rate), refind), **settings)
 
 
 @recipe(
@@ -49,30 +54,32 @@ def fast(*, learning_rate: LearningRate = 0.01, refind: Refind = True, fps: Fps 
         *ENGINE_DEPARTURES,
     ),
     sensors=SENSORS,
+    engine=SingleTracker,
 )
-def mosse(*, learning_rate: LearningRate = 0.125, refind: Refind = True, fps: Fps = 30.0) -> SingleTracker:
+def mosse(*, learning_rate: LearningRate = 0.125, refind: Refind = True, **settings: Any) -> SingleTracker:
     """A filter on brightness alone: the quickest, and the easiest to shake off. The size is fixed."""
     engine = CorrelationEngine(
         area=SearchArea(by_side=2, by_mean=0, cells=(32, 64), peak_width=1 / 16),
         features=LogGrey(),
         filter=RidgeFilter(learning_rate, ridge=1e-2),
     )
-    return SingleTracker(engine, refind=refind, fps=fps)
+    return SingleTracker(Pursuit(engine, refind), **settings)
 
 
 @recipe(
     paper="Henriques et al., High-Speed Tracking with Kernelized Correlation Filters, TPAMI 2015",
     departures=ENGINE_DEPARTURES,
     sensors=SENSORS,
+    engine=SingleTracker,
 )
-def kcf(*, learning_rate: LearningRate = 0.02, refind: Refind = True, fps: Fps = 30.0) -> SingleTracker:
+def kcf(*, learning_rate: LearningRate = 0.02, refind: Refind = True, **settings: Any) -> SingleTracker:
     """A Gaussian kernel on gradients. The size is fixed."""
     engine = CorrelationEngine(
         area=SearchArea(by_side=2.5, by_mean=0, cells=(12, 24), peak_width=0.1),
         features=Hog(),
         filter=KernelFilter(learning_rate, ridge=1e-4, bandwidth=0.5),
     )
-    return SingleTracker(engine, refind=refind, fps=fps)
+    return SingleTracker(Pursuit(engine, refind), **settings)
 
 
 @recipe(
@@ -83,8 +90,9 @@ def kcf(*, learning_rate: LearningRate = 0.02, refind: Refind = True, fps: Fps =
         *ENGINE_DEPARTURES,
     ),
     sensors=SENSORS,
+    engine=SingleTracker,
 )
-def dsst(*, learning_rate: LearningRate = 0.025, refind: Refind = True, fps: Fps = 30.0) -> SingleTracker:
+def dsst(*, learning_rate: LearningRate = 0.025, refind: Refind = True, **settings: Any) -> SingleTracker:
     """One filter for the position and another for the scale."""
     engine = CorrelationEngine(
         area=SearchArea(by_side=2, by_mean=0, cells=(32, 32), peak_width=1 / 16),
@@ -92,4 +100,4 @@ def dsst(*, learning_rate: LearningRate = 0.025, refind: Refind = True, fps: Fps
         filter=RidgeFilter(learning_rate, ridge=1e-2),
         sizes=[SizeSearch(SCALE, step=1.02, count=33, peak_width=1.5, cells=32, rate=learning_rate)],
     )
-    return SingleTracker(engine, refind=refind, fps=fps)
+    return SingleTracker(Pursuit(engine, refind), **settings)

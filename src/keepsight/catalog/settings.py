@@ -2,6 +2,7 @@
 
 import inspect
 import math
+import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from numbers import Real
@@ -16,7 +17,7 @@ from keepsight.core.errors import InputError
 @dataclass(frozen=True)
 class Setting:
     name: str
-    kind: Any  # bool, int or float; or an optional tuple of floats, or callable
+    kind: Any  # bool, int, float or str; or an optional tuple of floats, or callable
     default: Any
     about: About
 
@@ -26,6 +27,9 @@ class Setting:
         elif self.kind in (int, float):
             wanted = f"a {'whole ' * (self.kind is int)}number from {self.about.low:g} to {self.about.high:g}"
             valid = self._in_range(value) and self.kind(value) == value
+        elif self.kind is str:
+            value = os.fspath(value) if isinstance(value, os.PathLike) else value
+            wanted, valid = "text", isinstance(value, str)
         elif value is None:
             return None
         elif get_origin(inner := get_args(self.kind)[0]) is tuple:

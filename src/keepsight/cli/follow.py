@@ -1,5 +1,6 @@
 """keepsight follow"""
 
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Annotated
@@ -23,6 +24,14 @@ def follow(
     mask: Annotated[
         list[Path] | None, typer.Option(metavar="FILE", help="An image that is black outside a target.")
     ] = None,
+    point: Annotated[
+        list[str] | None,
+        typer.Option(metavar="X,Y", help="A click on a target, or several: X,Y,X,Y. Takes @FRAME too."),
+    ] = None,
+    text: Annotated[
+        list[str] | None,
+        typer.Option(metavar="WORDS", help="A target's description. With a box, it helps to find it again."),
+    ] = None,
     start: Annotated[int, typer.Option(min=0, metavar="FRAME", help="The frame to start at, from 0.")] = 0,
     backwards: Annotated[
         bool, typer.Option("--backwards", help="Follow from --start back to frame 0.")
@@ -33,32 +42,48 @@ def follow(
     fps: options.Fps = None,
     output: options.Output = None,
     render: options.Render = None,
+    masks: options.Masks = None,
 ) -> None:
     """Follow chosen objects through a video."""
-    if not (box or mask):
-        raise InputError("say what to follow, with --box X,Y,W,H or --mask FILE")
-    boxes = [_parse_box(text, start) for text in box or ()]
+    if not (box or mask or point or text):
+        raise InputError("say what to follow, with --box X,Y,W,H, --point X,Y, --mask FILE or --text WORDS")
+    boxes = [_parse_numbers("--box", "X,Y,W,H", each, start) for each in box or ()]
+    points = [_parse_numbers("--point", "X,Y", each, start) for each in point or ()]
 
     from keepsight.io.image_folder import read_mask
     from keepsight.io.video import read_video
     from keepsight.pipeline.follow import Target, follow
+    from keepsight.pipeline.masks import with_masks
     from keepsight.pipeline.outputs import Outputs
 
     targets = [Target(frame, {"xywh": xywh}) for frame, xywh in boxes]
     targets += [Target(start, {"mask": read_mask(path)}) for path in mask or ()]
+    targets += [Target(frame, {"point": list(zip(xy[::2], xy[1::2], strict=True))}) for frame, xy in points]
+    for place, words in enumerate(
+        text or ()
+    ):  # in order, each describes a target that is given, or a new one
+        if place == len(targets):
+            targets.append(Target(start, {}))
+        targets[place].prompt["text"] = words
     tracker, values = options.choose_tracker(tracker, DEFAULT_SINGLE, settings, settings_file, fps)
     make_tracker = partial(single_tracker, tracker, **values)
     make_tracker()  # checks the name and the settings
     with read_video(video, start=start, backwards=backwards, fps=values.get("fps")) as frames:
-        outputs = Outputs(output, render, frames, [Path(video)], console.say)
+        outputs = Outputs(output, render, frames, [Path(video), *(mask or ())], console.say, masks)
         total = start + 1 if backwards else frames.frame_count and frames.frame_count - start
-        console.run(follow(frames, targets, make_tracker), outputs, total, rows_on_stdout=output is None)
+        results = follow(frames, targets, make_tracker)
+        console.run(
+            with_masks(results, values.get("device", "cpu")) if masks else results,
+            outputs,
+            total,
+            rows_on_stdout=output is None,
+        )
 
 
-def _parse_box(text: str, start: int) -> tuple[int, list[float]]:
-    numbers, at, frame = text.partition("@")
-    try:
-        x, y, width, height = options.parse_numbers(numbers)
-        return int(frame) if at else start, [x, y, width, height]
-    except ValueError:
-        raise InputError(f"--box takes X,Y,W,H or X,Y,W,H@FRAME, not {text!r}") from None
+def _parse_numbers(option: str, form: str, text: str, start: int) -> tuple[int, list[float]]:
+    written, at, frame = text.partition("@")
+    with suppress(ValueError):
+        numbers = options.parse_numbers(written)
+        if len(numbers) == 4 or (form == "X,Y" and len(numbers) % 2 == 0):
+            return int(frame) if at else start, numbers
+    raise InputError(f"{option} takes {form} or {form}@FRAME, not {text!r}")

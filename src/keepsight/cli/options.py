@@ -1,6 +1,5 @@
 """The options that several commands share, and the parsing of their text."""
 
-import json
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -36,6 +35,10 @@ Output = Annotated[
     ),
 ]
 Render = Annotated[Path | None, typer.Option(metavar="FILE", help="Draw the results into this .mp4 file.")]
+Masks = Annotated[
+    Path | None,
+    typer.Option(metavar="PATH", help="Write each object's mask: a .txt (MOTS), or a folder of PNGs."),
+]
 
 
 def parse_numbers(text: str) -> list[float]:
@@ -54,14 +57,20 @@ def choose_tracker(
 
 
 def _parse_settings(texts: Sequence[str] | None) -> dict[str, Any]:
-    settings = {}
+    settings: dict[str, Any] = {}
     for text in texts or ():
-        name, _, value = (part.strip().lower() for part in text.partition("="))
-        try:
-            parsed = json.loads(value) if value in ("true", "false") else parse_numbers(value)
-        except ValueError:
-            raise InputError(f"--set takes NAME=VALUE, with numbers, true or false, not {text!r}") from None
-        settings[name.replace("-", "_")] = (
-            parsed[0] if isinstance(parsed, list) and len(parsed) == 1 else parsed
-        )
+        name, _, value = (part.strip() for part in text.partition("="))
+        if not value:
+            raise InputError(f"--set takes NAME=VALUE, not {text!r}")
+        settings[name.lower().replace("-", "_")] = _parse_value(value)
     return settings
+
+
+def _parse_value(text: str) -> Any:
+    if text.lower() in ("true", "false"):
+        return text.lower() == "true"
+    try:
+        numbers = parse_numbers(text)
+    except ValueError:
+        return text
+    return numbers[0] if len(numbers) == 1 else numbers

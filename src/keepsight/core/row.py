@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from keepsight.core.arrays import Array
+
 
 class Row(NamedTuple):
     """One object in one frame."""
@@ -12,3 +14,4 @@ class Row(NamedTuple):
     score: float
     label: int | str | None
     status: str
+    mask: Array | None = None

@@ -37,6 +37,8 @@ class Overlay:
         for row in rows:
             words = [row.id, row.label, None if row.status in PLAIN_STATUSES else row.status]
             text, colour = " ".join(str(word) for word in words if word is not None), colour_of(row.id)
+            if row.mask is not None:
+                rgb[row.mask] = rgb[row.mask] // 2 + np.array(colour, np.uint8) // 2
             if row.id in boxes:
                 x1, y1, x2, y2 = boxes[row.id]
                 cv2.rectangle(rgb, (x1, y1), (x2, y2), colour, weight + (row.status in PLAIN_STATUSES))

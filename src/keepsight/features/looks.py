@@ -34,6 +34,12 @@ def describe(rgb: Array, xyxy: Array) -> Array:
     )
 
 
+def unit_description(rgb: Array, xyxy: Array) -> Array:
+    """Of one box, so that a product of two is their cosine."""
+    looks = describe(rgb, xyxy[None])[0]
+    return looks / (np.linalg.norm(looks) + 1e-9)
+
+
 @pixel_kernel
 def _count(rgb: Array, boxes: Array, counts: Array) -> None:
     height, width = rgb.shape[:2]

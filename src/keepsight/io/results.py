@@ -25,7 +25,7 @@ def _csv_lines(frame: int, time: float, rows: Sequence[Row]) -> str:
     return "".join(
         [
             f"{start},{identity},{_box_cells(xywh)},{score:.6g},{text_cell(label)},{status}\n"
-            for identity, xywh, score, label, status in rows
+            for identity, xywh, score, label, status, _ in rows
         ]
     )
 
@@ -38,7 +38,7 @@ def _mot_lines(frame: int, time: float, rows: Sequence[Row]) -> str:
 
 def _json_lines(frame: int, time: float, rows: Sequence[Row]) -> str:
     lines = []
-    for identity, xywh, score, label, status in rows:
+    for identity, xywh, score, label, status, _ in rows:
         box = [float(f"{value:.6g}") for value in xywh] if xywh else [None] * 4
         values = [frame, round(time, 6), identity, *box, float(f"{score:.6g}"), label, status]
         lines.append(json.dumps(dict(zip(COLUMNS, values, strict=True))) + "\n")

@@ -37,7 +37,7 @@ def follow(
             else:
                 continue
             xywh = None if estimate.status is Status.LOST else estimate.xywh.tolist()
-            rows.append(Row(identity, xywh, estimate.score, None, estimate.status))
+            rows.append(Row(identity, xywh, estimate.score, None, estimate.status, estimate.mask))
         yield Result(number, frame.time or 0.0, rows, frame)
     for identity, target in enumerate(targets, 1):
         if identity not in trackers:

@@ -5,13 +5,14 @@ from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from time import monotonic
-from typing import NamedTuple, Self
+from typing import NamedTuple, Self, TextIO
 
 from keepsight.core.errors import InputError
 from keepsight.core.frame import Frame
 from keepsight.core.row import Row
 from keepsight.drawing.overlay import Overlay
 from keepsight.features.exposure import Exposure
+from keepsight.io.mask_files import mots_lines, painted, write_png
 from keepsight.io.results import CSV, result_format
 from keepsight.io.staging import StagedFile, refuse_overwriting
 from keepsight.io.video import Video
@@ -41,32 +42,47 @@ class Outputs:
         video: Video | None,
         inputs: Sequence[Path],
         say: Callable[[str], None],
+        masks: Path | None = None,
     ) -> None:
+        self._masks_are_text = masks is not None and masks.suffix.lower() == ".txt"
+        if masks and video is None:
+            raise InputError("--masks needs a video")
+        if masks and not self._masks_are_text and (masks.suffix or masks.is_file() or any(masks.glob("*"))):
+            raise InputError(f"{masks}: masks go to a .txt file (MOTS), or to a new or empty folder")
+        self._masks_path, self._stack = masks, ExitStack()
         self._format = result_format(table) if table else CSV
         if render:
             video_format(render)
             if video is None:
                 raise InputError("--render needs a video to draw on")
-        for output in filter(None, (table, render)):
+        for output in filter(None, (table, render, masks)):
             refuse_overwriting(inputs, output, "result")
         self._table_path, self._render_path, self._video, self._say = table, render, video, say
         self._overlay, self._exposure = Overlay(), Exposure()
         self._writer: VideoWriter | None = None
         self._flushed_at = -FLUSH_EVERY
+        self._taken: set[Path] = set()
         self.frames = 0
 
     def __enter__(self) -> Self:
-        with ExitStack() as stack:
-            self._table = sys.stdout
-            if self._table_path:
-                draft = self._stage(stack, self._table_path)
-                self._table = stack.enter_context(draft.open("w", encoding="utf-8", newline=""))
+        with self._stack as stack:
+            self._table = self.also(self._table_path) if self._table_path else sys.stdout
+            self._mots = self.also(self._masks_path) if self._masks_path and self._masks_are_text else None
             if self._render_path and self._video:
                 draft = self._stage(stack, self._render_path)
                 self._writer = VideoWriter(draft, self._video.size, self._video.fps)
                 stack.callback(self._writer.close)
             self._stack = stack.pop_all()
         return self
+
+    def also(self, path: Path) -> TextIO:
+        """A text file that is kept or dropped along with the results."""
+        if path.absolute() in self._taken:
+            raise InputError(f"{path}: two outputs have this name")
+        self._taken.add(path.absolute())
+        return self._stack.enter_context(
+            self._stage(self._stack, path).open("w", encoding="utf-8", newline="")
+        )
 
     def write(self, result: Result) -> None:
         header = "" if self.frames else self._format.header
@@ -75,6 +91,12 @@ class Outputs:
         if monotonic() - self._flushed_at > FLUSH_EVERY:
             self._table.flush()
             self._flushed_at = monotonic()
+        if self._masks_path and result.frame is not None:
+            identities = painted(result.rows, result.frame.image.shape)
+            if self._mots:
+                self._mots.write(mots_lines(result.number, result.rows, identities))
+            else:
+                write_png(self._masks_path, result.number, identities)
         if self._writer and result.frame is not None:
             image = self._exposure(result.frame.image)
             self._overlay.draw(image, result.time, result.rows)

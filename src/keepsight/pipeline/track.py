@@ -15,7 +15,6 @@ from keepsight.core.tracks import Tracks
 from keepsight.io.detection_file import DetectionFile
 from keepsight.io.video import Video
 from keepsight.multi.tracker import OnlineTracker
-from keepsight.perception.motion_detector import MotionDetector
 from keepsight.pipeline.outputs import Result
 
 if TYPE_CHECKING:
@@ -30,11 +29,6 @@ class Step(NamedTuple):
     detections: Detections | Array
     frame: Frame | None = None
     ids: Array | None = None  # that another tracker gave the detections
-
-
-def motion_steps(video: Video, detector: MotionDetector) -> Iterator[Step]:
-    for number, frame in enumerate(video):
-        yield Step(number, frame.time or 0.0, detector(frame), frame)
 
 
 def video_steps(video: Video, file: DetectionFile) -> Iterator[Step]:

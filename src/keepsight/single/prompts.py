@@ -1,34 +1,48 @@
-"""From what the user points at to a box."""
+"""Checking what the user points at."""
+
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
-from keepsight.core.arrays import Array, as_numbers
+from keepsight.core.arrays import Array, as_numbers, as_rows
 from keepsight.core.errors import InputError
 
 MIN_SIDE = 0.5  # pixels. Anything smaller was given as a share of the frame, or by mistake
 MAX_FRAMES_ACROSS = 10
 
 
-def first_box(frame_size: Array, **prompts: ArrayLike | None) -> Array:
-    """The `xywh` of the one prompt that is given."""
-    given = {name: value for name, value in prompts.items() if value is not None}
-    if len(given) != 1:
-        raise InputError(f"give one of xywh=, xyxy= and mask=, not {' and '.join(given) or 'none'}")
-    ((name, value),) = given.items()
-    if name not in ("xywh", "xyxy", "mask"):
-        raise InputError(f"this tracker cannot start from {name}=: give xywh=, xyxy= or mask=")
-    numbers = as_numbers(value, name)
-    width, height = frame_size.astype(int)
-    if name == "mask":
-        if numbers.shape != (height, width):
-            raise InputError(f"the mask has the shape {numbers.shape}, and the frame ({height}, {width})")
-        if not numbers.any():
-            raise InputError("the mask is empty")
-        return np.array(cv2.boundingRect((numbers != 0).view(np.uint8)), float)
+class Prompt(NamedTuple):
+    xywh: Array
+    mask: Array | None = None
 
-    numbers = numbers.ravel()
+
+def checked_mask(value: ArrayLike, frame_size: Array) -> Prompt:
+    numbers, (width, height) = as_numbers(value, "mask"), frame_size.astype(int)
+    if numbers.shape != (height, width):
+        raise InputError(f"the mask has the shape {numbers.shape}, and the frame ({height}, {width})")
+    if not numbers.any():
+        raise InputError("the mask is empty")
+    return of_mask(numbers != 0)
+
+
+def of_mask(mask: Array) -> Prompt:
+    return Prompt(np.array(cv2.boundingRect(mask.view(np.uint8)), float), mask)
+
+
+def checked_points(value: ArrayLike, frame_size: Array) -> Array:
+    points = as_rows(np.atleast_2d(as_numbers(value, "point")), "point", 2)
+    if not (len(points) and (points >= 0).all() and (points < frame_size).all()):
+        raise InputError(
+            f"a point must lie in the {frame_size[0]:g}x{frame_size[1]:g} frame, not at {points.tolist()}"
+        )
+    return points
+
+
+def checked_box(name: str, value: ArrayLike, frame_size: Array) -> Prompt:
+    """`name` is xywh or xyxy."""
+    numbers, (width, height) = as_numbers(value, name).ravel(), frame_size.astype(int)
     described = f"the box {name}=({', '.join(f'{number:g}' for number in numbers[:8])})"
     if len(numbers) != 4 or not np.isfinite(numbers).all():
         raise InputError(f"{described} must be four finite numbers")
@@ -39,4 +53,4 @@ def first_box(frame_size: Array, **prompts: ArrayLike | None) -> Array:
         raise InputError(f"{described} lies wholly outside the {width}x{height} frame")
     if (size > MAX_FRAMES_ACROSS * frame_size).any():
         raise InputError(f"{described} is far larger than the {width}x{height} frame")
-    return np.concatenate([corner, size])
+    return Prompt(np.concatenate([corner, size]))

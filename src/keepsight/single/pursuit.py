@@ -3,9 +3,11 @@
 import numpy as np
 
 from keepsight.core.arrays import Array
-from keepsight.core.estimate import Status
+from keepsight.core.estimate import Estimate, Status
 from keepsight.single.engine import Engine, Sighting, distance
 from keepsight.single.lookout import Lookout
+from keepsight.single.prompts import Prompt
+from keepsight.single.second_opinion import SecondOpinion
 
 # Likeness is a sighting's strength over the target's usual strength.
 SURE = 0.55
@@ -25,21 +27,46 @@ ASPECT_PULL = 0.01  # towards the first box's, each frame, as errors in aspect w
 
 
 class Pursuit:
-    """Holds the target's `centre` and `size`."""
+    """With `refind=False`, it reports a loss but does not search beyond the engine's own window."""
 
-    def __init__(self, engine: Engine, image: Array, centre: Array, size: Array, refind: bool) -> None:
-        engine.start(image, centre, size)
-        self._engine, self.centre, self.size = engine, centre, size
+    def __init__(self, engine: Engine, refind: bool) -> None:
+        self._engine, self._refind = SecondOpinion(engine), refind
+
+    def start(self, image: Array, prompt: Prompt) -> Estimate:
+        size = prompt.xywh[2:]
         self._frame_size = np.array(image.shape[1::-1], float)
         self._size_limits = np.minimum(LEAST_PIXELS, size), np.maximum(MOST_FRAMES * self._frame_size, size)
-        self._first_aspect = size[0] / size[1]
-        self._velocity, self._lost_for = np.zeros(2), 0.0
-        first = engine.look(image, centre, size)
-        self._usual = max(FIRST_USUAL * first.strength, 1e-3)
-        self._lookout = Lookout(engine, image, first, self._usual) if refind else None
+        self._velocity = np.zeros(2)
+        first = self._begin(image, prompt.xywh[:2] + size / 2, size)
+        self._lookout = Lookout(self._engine, image, first, self._usual) if self._refind else None
+        return Estimate(prompt.xywh, 1.0, Status.TRACKED)
 
-    def step(self, image: Array, seconds: float) -> tuple[float, Status]:
-        """Move to the next frame, and return the score and the status."""
+    def correct(
+        self, image: Array, centre: Array, size: Array, velocity: Array | None = None, afresh: bool = False
+    ) -> None:
+        """Take another tracker's word for this frame. `afresh` also forgets how the target looked."""
+        size = _clip(size, *self._size_limits)
+        self._velocity = self._velocity if velocity is None else velocity.copy()
+        if afresh:
+            self._begin(image, centre, size)
+        self.centre, self.size, self._first_aspect, self._lost_for = centre, size, size[0] / size[1], 0.0
+
+    def is_rival(self, xyxy: Array) -> bool:
+        sighting = Sighting((xyxy[:2] + xyxy[2:]) / 2, xyxy[2:] - xyxy[:2], 0.0, None)
+        return bool(self._lookout and self._lookout.is_rival(sighting))
+
+    def step(self, image: Array, seconds: float) -> Estimate:
+        score, status = self._advance(image, seconds)
+        return Estimate(np.concatenate([self.centre - self.size / 2, self.size]), score, status)
+
+    def _begin(self, image: Array, centre: Array, size: Array) -> Sighting:
+        self._engine.start(image, centre, size)
+        self.centre, self.size, self._first_aspect, self._lost_for = centre, size, size[0] / size[1], 0.0
+        first = self._engine.look(image, centre, size)
+        self._usual = max(FIRST_USUAL * first.strength, 1e-3)
+        return first
+
+    def _advance(self, image: Array, seconds: float) -> tuple[float, Status]:
         if self._lookout:
             self._lookout.advance(seconds, self._usual)
         sighting, likeness = self._look_ahead(image, seconds)

@@ -1,30 +1,52 @@
 """The Python face of every single-object tracker."""
 
+from dataclasses import replace
+from typing import Annotated, Protocol
+
 import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
+from keepsight.core.about import About, Fps
 from keepsight.core.arrays import Array
 from keepsight.core.errors import InputError
-from keepsight.core.estimate import Estimate, Status
+from keepsight.core.estimate import Estimate
 from keepsight.core.frame import Frame, image_of, time_of
 from keepsight.features.exposure import Exposure
+from keepsight.networks.sam2 import Sam2
+from keepsight.perception.grounding import Sentence
+from keepsight.perception.hub import OPEN_VOCABULARY
 from keepsight.runtime.saved import Saved
-from keepsight.single.engine import Engine
-from keepsight.single.prompts import first_box
-from keepsight.single.pursuit import Pursuit
-from keepsight.single.second_opinion import SecondOpinion
+from keepsight.single.clicks import clicked
+from keepsight.single.described import Described
+from keepsight.single.prompts import Prompt, checked_box, checked_mask, checked_points, of_mask
+from keepsight.single.segmenter import Segmenter
+
+LanguageModel = Annotated[str, About("for text: a model like OWL-ViT, on the hub or in a folder")]
+
+
+class Follower(Protocol):
+    """Images are 8-bit RGB, and all of one size."""
+
+    def start(self, image: Array, prompt: Prompt) -> Estimate: ...
+
+    def step(self, image: Array, seconds: float) -> Estimate: ...
 
 
 class SingleTracker(Saved):
-    """Follows one object: `init` on a frame, then `update` on each one after it (or each one before it).
+    """Follows one object: `init` on a frame, then `update` on each one after it (or each one before it)."""
 
-    With `refind=False`, it reports a loss but does not search beyond the engine's own window.
-    """
-
-    def __init__(self, engine: Engine, *, refind: bool, fps: float) -> None:
-        self._engine, self._refind, self._interval = SecondOpinion(engine), refind, 1 / fps
-        self._pursuit: Pursuit | None = None
+    def __init__(
+        self,
+        follower: Follower,
+        *,
+        fps: Fps = 30.0,
+        language_model: LanguageModel = OPEN_VOCABULARY,
+        for_clicks: Sam2 | None = None,
+    ) -> None:
+        self._language_model = language_model
+        self._follower, self._interval, self._for_clicks = follower, 1 / fps, for_clicks or Sam2()
+        self._active: Follower | None = None
 
     def init(
         self,
@@ -39,26 +61,52 @@ class SingleTracker(Saved):
         time: float | None = None,
     ) -> Estimate:
         """Start on the target in this frame. Call it again at any frame to correct the tracker."""
-        image, time = image_of(frame), time_of(frame, time)
-        size = np.array(image.shape[1::-1], float)
-        first = first_box(size, xywh=xywh, xyxy=xyxy, mask=mask, point=point, text=text, box3d=box3d)
-        self._shape, self._time, self._exposure = image.shape[:2], time, Exposure()
-        self._pursuit = Pursuit(
-            self._engine, self._exposure(image), first[:2] + first[2:] / 2, first[2:], self._refind
-        )
-        return Estimate(first, 1.0, Status.TRACKED)
+        exposure, time = Exposure(), time_of(frame, time)
+        image = exposure(image_of(frame))
+        if box3d is not None:
+            raise InputError(
+                "this tracker cannot start from box3d=: give xywh=, xyxy=, mask=, point= or text="
+            )
+        prompts = {"xywh": xywh, "xyxy": xyxy, "mask": mask, "point": point}
+        given = {name: value for name, value in prompts.items() if value is not None}
+        if len(given) > 1 or not (given or text is not None):
+            raise InputError(
+                f"give one of xywh=, xyxy=, mask=, point= and text=, not {' and '.join(given) or 'none'}"
+            )
+        prompt = self._prompt(image, *given.popitem()) if given else None
+        if text is None:
+            assert prompt
+            active, estimate = self._follower, self._follower.start(image, prompt)
+        else:
+            described = Described(
+                self._follower, Sentence(text, self._language_model, self._for_clicks.device)
+            )
+            active, estimate = described, described.start(image, prompt)
+        self._active, self._shape, self._time, self._exposure = active, image.shape[:2], time, exposure
+        return estimate
 
     def update(self, frame: Frame | Array, time: float | None = None) -> Estimate:
         """Find the target. Without `time` (seconds), the frame's own is used, or one step of `fps`."""
-        if self._pursuit is None:
+        if self._active is None:
             raise InputError("call init with the target's box before update")
         image, time = self._exposure(image_of(frame)), time_of(frame, time)
         seconds = self._interval if time is None or self._time is None else abs(time - self._time)
-        self._time, zoom = time, None
-        if image.shape[:2] != self._shape:  # a stream that changes size still shows the same view
-            zoom = np.tile(np.divide(image.shape[1::-1], self._shape[::-1]), 2)
-            image = cv2.resize(image, self._shape[::-1], interpolation=cv2.INTER_AREA)
-        score, status = self._pursuit.step(image, seconds or self._interval)
-        centre, size = self._pursuit.centre, self._pursuit.size
-        xywh = np.concatenate([centre - size / 2, size])
-        return Estimate(xywh if zoom is None else xywh * zoom, score, status)
+        self._time, seconds, size = time, seconds or self._interval, image.shape[1::-1]
+        if image.shape[:2] == self._shape:
+            return self._active.step(image, seconds)
+        # A stream that changes size still shows the same view.
+        estimate = self._active.step(
+            cv2.resize(image, self._shape[::-1], interpolation=cv2.INTER_AREA), seconds
+        )
+        mask = None if estimate.mask is None else cv2.resize(estimate.mask.view(np.uint8), size) > 0
+        return replace(
+            estimate, xywh=estimate.xywh * np.tile(np.divide(size, self._shape[::-1]), 2), mask=mask
+        )
+
+    def _prompt(self, image: Array, name: str, value: ArrayLike) -> Prompt:
+        size = np.array(image.shape[1::-1], float)
+        if name == "point":
+            return of_mask(
+                clicked(Segmenter(self._for_clicks, 0), image, checked_points(value, size)).mask(image.shape)
+            )
+        return checked_mask(value, size) if name == "mask" else checked_box(name, value, size)

@@ -1,0 +1,21 @@
+"""One box as a NumPy array, outside kernels."""
+
+import numpy as np
+
+from keepsight.core.arrays import Array
+
+
+def centre_of(xyxy: Array) -> Array:
+    return (xyxy[:2] + xyxy[2:4]) / 2
+
+
+def size_of(xyxy: Array) -> Array:
+    return xyxy[2:4] - xyxy[:2]
+
+
+def xyxy_of(xywh: Array) -> Array:
+    return np.concatenate([xywh[:2], xywh[:2] + xywh[2:]])
+
+
+def xywh_around(centre: Array, size: Array) -> Array:
+    return np.concatenate([centre - size / 2, size])

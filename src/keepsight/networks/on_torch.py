@@ -1,0 +1,71 @@
+"""Running a network's own PyTorch module, on any device that PyTorch has."""
+
+import threading
+from collections.abc import Callable
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from keepsight.core.arrays import Array
+from keepsight.core.errors import InputError
+from keepsight.networks.graph import Graph
+
+try:
+    import torch
+except ImportError:
+    raise InputError(
+        "a device other than cpu needs PyTorch: install Keepsight with its [torch] extra"
+    ) from None
+
+
+def checked_device(name: str) -> "torch.device":
+    try:
+        return torch.empty(0, device=name).device
+    except (RuntimeError, AssertionError) as error:
+        raise InputError(f"PyTorch cannot use the device {name!r}: {str(error).splitlines()[0]}") from None
+
+
+def module_of(graph: Graph, weights: Path, device: str) -> Any:
+    from safetensors.torch import load_file
+
+    home, name = graph.module.split(":")
+    tensors = {key: each.float() for key, each in load_file(weights).items()}
+    return (
+        getattr(import_module(f"keepsight.networks.modules.{home}"), name)(tensors)
+        .to(checked_device(device))
+        .eval()
+    )
+
+
+def torch_runner(graph: Graph, weights: Path, device: str) -> Callable[..., list[Array]]:
+    module, lock = module_of(graph, weights, device), threading.Lock()
+    recordings: dict[Any, Callable[[dict[str, Any]], Any]] = {}
+
+    @torch.inference_mode()
+    def run(**inputs: Array) -> list[Array]:
+        tensors = {name: torch.tensor(each, device=device) for name, each in inputs.items()}
+        if not (device.startswith("cuda") and graph.has_few_shapes):
+            return [each.cpu().numpy() for each in module(**tensors)]
+        with lock, torch.cuda.device(device):
+            shapes = tuple(each.shape for each in inputs.values())
+            if shapes not in recordings:
+                recordings[shapes] = _recorded(module, tensors)
+            return [each.cpu().numpy() for each in recordings[shapes](tensors)]
+
+    return run
+
+
+def _recorded(module: Any, inputs: dict[str, Any]) -> Callable[[dict[str, Any]], Any]:
+    """As a CUDA graph: on a small crop, launching the kernels takes several times as long as running them."""
+    module(**inputs)  # libraries set themselves up on a first call, which may not be recorded
+    recording = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(recording):
+        outputs = module(**inputs)
+
+    def replay(given: dict[str, Any]) -> Any:
+        for name, tensor in given.items():
+            inputs[name].copy_(tensor)
+        recording.replay()
+        return outputs
+
+    return replay
