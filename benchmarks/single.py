@@ -1,4 +1,4 @@
-"""One object: our trackers beside OpenCV's, one thread each, on the same decoded frames."""
+"""One object: our trackers beside OpenCV's, on the same decoded frames. Only SAM 2 has two threads."""
 
 from time import perf_counter
 from typing import NamedTuple

@@ -28,16 +28,20 @@ finder (float[1, 3, 128, 128] images) => (float[?, ?, ?] output) {
     w = ReduceSum<keepdims=0>(columns, two)  h = ReduceSum<keepdims=0>(rows, two)
     xs = MatMul(columns, places)  ys = MatMul(rows, places)  ws = Max(w, unit)  hs = Max(h, unit)
     x = Div(xs, ws)  y = Div(ys, hs)
-    area = ReduceSum<keepdims=0>(inside, axes)  enough = Greater(area, least)  score = Where(enough, sure, zero)
+    area = ReduceSum<keepdims=0>(inside, axes)  enough = Greater(area, least)
+    score = Where(enough, sure, zero)
     eye = Constant<value=float[2, 2] {1, 0, 0, 1}>()  scores = Mul(eye, score)
     %s
 }"""
-FILLED = "found = Unsqueeze(rows_of, start)  pads = Constant<value_ints=[0, 0, 0, 0, 0, 1200]>()  padded = Pad(found, pads)"
+FILLED = """found = Unsqueeze(rows_of, start)  pads = Constant<value_ints=[0, 0, 0, 0, 0, 1200]>()
+    padded = Pad(found, pads)"""
 LAYOUTS = {
     "v8": f"rows_of = Concat<axis=0>(x, y, w, h, scores)  {FILLED}  output = Identity(padded)",
-    "v5": f"some = Div(ws, ws)  rows_of = Concat<axis=0>(x, y, w, h, some, scores)  {FILLED}  output = Transpose<perm=[0, 2, 1]>(padded)",
-    "v10": """dx = Mul(w, half)  dy = Mul(h, half)  x1 = Sub(x, dx)  y1 = Sub(y, dy)  x2 = Add(x, dx)  y2 = Add(y, dy)
-        classes = Constant<value=float[1, 2] {0, 1}>()  rows_of = Concat<axis=0>(x1, y1, x2, y2, score, classes)
+    "v5": f"""some = Div(ws, ws)  rows_of = Concat<axis=0>(x, y, w, h, some, scores)  {FILLED}
+        output = Transpose<perm=[0, 2, 1]>(padded)""",
+    "v10": """dx = Mul(w, half)  dy = Mul(h, half)  x1 = Sub(x, dx)  y1 = Sub(y, dy)
+        x2 = Add(x, dx)  y2 = Add(y, dy)  classes = Constant<value=float[1, 2] {0, 1}>()
+        rows_of = Concat<axis=0>(x1, y1, x2, y2, score, classes)
         found = Unsqueeze(rows_of, start)  output = Transpose<perm=[0, 2, 1]>(found)""",
 }
 

@@ -22,7 +22,7 @@ LEAST_SCORE = 0.05
 RIVAL_SHARE = 0.5  # of the best score: a match with this much may be chosen by its position
 # Under this score, the best few matches are looked at again, each in a crop of this many times its size.
 ZOOM_BELOW, MOST_ZOOMS, ZOOM = 0.2, 3, 3.0
-POSITION_WEIGHT = 2.0  # beside the logarithm of the score
+POSITION_WEIGHT = 1.0  # beside the logarithm of the score
 # Each position is a function of boxes, given as shares of the frame, that is greatest for the one meant.
 POSITIONS: dict[str, Callable[[Array], Array]] = {
     "left": lambda xyxy: -xyxy[:, 0] - xyxy[:, 2],

@@ -26,8 +26,9 @@ class Yolo:
     @property
     def class_names(self) -> Sequence[str]:
         """Empty if the file names none."""
+        written = _load(self.path).get_modelmeta().custom_metadata_map.get("names", "[]")
         try:
-            names = ast.literal_eval(_load(self.path).get_modelmeta().custom_metadata_map.get("names", "[]"))
+            names = ast.literal_eval(written)
             return [str(names[number]) for number in range(len(names))]
         except (ValueError, SyntaxError, TypeError, KeyError):
             raise InputError(f"{self.path}: its class names are not a list, nor numbered from 0") from None

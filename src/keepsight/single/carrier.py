@@ -16,7 +16,7 @@ from keepsight.single.correlation import CorrelationEngine
 from keepsight.single.filters import KernelFilter
 from keepsight.single.window import SearchArea
 
-WORTH_CARRYING = 0.3  # of the frame's best score
+WORTH_CARRYING = 0.5  # of the frame's best score
 GONE_BELOW = 0.15  # of a filter's response
 AREA = SearchArea(by_side=2.0, by_mean=0, cells=(16, 20), peak_width=0.1)
 

@@ -16,9 +16,10 @@ from keepsight.core.arrays import Array
 from keepsight.core.estimate import Estimate, Status
 from keepsight.geometry.boxes import overlap
 from keepsight.geometry.plain import centre_of, size_of, xywh_around, xyxy_of
+from keepsight.single.engine import distance
 from keepsight.single.mask_finder import GOOD, MaskFinder, Sighting
 from keepsight.single.prompts import Prompt
-from keepsight.single.pursuit import MOMENTUM, SURE, VELOCITY_RATE, Pursuit
+from keepsight.single.pursuit import MOMENTUM, REACH, REACH_GROWTH, SURE, VELOCITY_RATE, Pursuit
 from keepsight.single.segmenter import Guess, Segmenter
 
 # Overlaps of the two boxes.
@@ -108,7 +109,11 @@ class Duet:
         if sighting is None:
             return None
         is_jump = is_searching or max(overlap(sighting.xyxy, box) for box in expected) <= 0.1
-        if is_jump and self._pursuit.is_rival(sighting.xyxy):
+        is_far = (
+            distance(centre_of(sighting.xyxy), centre_of(own), self._size)
+            > REACH + REACH_GROWTH * self._lost_for
+        )
+        if is_jump and (is_far or self._pursuit.is_rival(sighting.xyxy)):
             return None
         return sighting if self._finder.believes(image, sighting, self._size, is_jump) else None
 

@@ -14,6 +14,7 @@ from keepsight.networks.sam2 import Sam2
 INSIDE, FIRST_CORNER, SECOND_CORNER, NO_POINT = range(1, 5)
 PROMPTED = 6  # the age that marks a prompted frame's memory
 POINTERS = 15
+CONTEXT, LARGE = 2.1, 400.0  # sizes around a small target; and the pixels at which that is halved
 SCRAP = 0.1  # of the largest piece's area: a smaller piece of a mask does not stretch its box
 
 
@@ -61,7 +62,7 @@ class Guess(NamedTuple):
 def extent_around(size: Array) -> Array:
     """Of the crop for a target. A large one moves less for its size, and needs the pixels for its outline."""
     mean = math.sqrt(size.prod())
-    return 1.3 * size + 2.1 * mean / (1 + mean / 100)
+    return 1.3 * size + CONTEXT * mean / (1 + mean / LARGE)
 
 
 class Segmenter:
