@@ -59,9 +59,7 @@ def against_stock(clip):
     started = perf_counter()
     list(map(tracker.update, frames[20:]))
     own, stock = (perf_counter() - started) / len(frames[20:]), np.mean(stock[-STOCK_TIMED:])
-    print(
-        f"On {clip.name}, stock SAM 2.1 takes {1e3 * stock:.0f} ms a frame and sam2 {1e3 * own:.1f}: {stock / own:.0f}x"
-    )
+    print(f"A frame of {clip.name}: stock {1e3 * stock:.0f} ms, sam2 {1e3 * own:.1f} ms, {stock / own:.0f}x")
 
 
 def memory(video, frames=5000):
@@ -74,7 +72,8 @@ tracker.init(frames[0], xywh=(50, 46, 25, 62))
 for number, frame in zip(range(1, {frames + 1}), itertools.cycle(frames + frames[::-1])):
     tracker.update(frame.rgb)
     if number in (500, {frames}):
-        print("accurate at frame", number, *re.findall(r"Vm(?:HWM|RSS):\\s*\\d+ kB", open("/proc/self/status").read()))
+        status = open("/proc/self/status").read()
+        print("accurate at frame", number, *re.findall(r"Vm(?:HWM|RSS):\\s*\\d+ kB", status))
 """
     subprocess.run([sys.executable, "-c", program], check=True)
 
@@ -91,9 +90,7 @@ def sentences(data):
             first = ks.single_tracker().init(next(video), text=text)
         if first.status == "lost" or overlaps(true[None], first.xywh[None])[0] <= 0.5:
             missed.append(f"{clip.name} ({first.status})")
-    print(
-        f"Sentences: {len(lines) - len(missed)} of {len(lines)} first boxes are right; not {', '.join(missed)}"
-    )
+    print(f"Sentences: {len(lines) - len(missed)} of {len(lines)} first boxes are right; not", *missed)
 
 
 def slow_detector(data):

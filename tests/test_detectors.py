@@ -206,8 +206,8 @@ def test_hub_models_on_real_frames(data):
     pytest.importorskip("transformers")
     with ks.read_video(data / "clips/rgb/jogging1/video.mp4") as video:
         frame = next(video)
-    assert ks.single_tracker().init(frame, text="the jogger on the left").xywh == pytest.approx(
-        [110, 97, 25, 101], abs=12
+    assert ks.single_tracker().init(frame, text="the jogger in white").xywh == pytest.approx(
+        [179, 78, 37, 114], abs=12
     )
     for detector in (
         ks.Detector("facebook/detr-resnet-50", classes="person", size=320),

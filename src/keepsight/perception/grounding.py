@@ -18,11 +18,11 @@ from keepsight.geometry.plain import centre_of, size_of
 from keepsight.perception.hub import HubModel
 from keepsight.perception.suppression import suppressed
 
-LEAST_SCORE = 0.05
+LEAST_SCORE = 0.04
 RIVAL_SHARE = 0.5  # of the best score: a match with this much may be chosen by its position
-# Under this score, the best few matches are looked at again, each in a crop of this many times its size.
+# Matches that are weak, or close rivals, are looked at again: so many, in crops of so many times their size.
 ZOOM_BELOW, MOST_ZOOMS, ZOOM = 0.2, 3, 3.0
-POSITION_WEIGHT = 1.0  # beside the logarithm of the score
+POSITION_WEIGHT = 2.0  # beside the logarithm of the score
 # Each position is a function of boxes, given as shares of the frame, that is greatest for the one meant.
 POSITIONS: dict[str, Callable[[Array], Array]] = {
     "left": lambda xyxy: -xyxy[:, 0] - xyxy[:, 2],
@@ -57,9 +57,9 @@ class Sentence:
     def matches(self, rgb: Array) -> Array:
         """Rows of `x1, y1, x2, y2, score, class` that fit the words, wherever they are; the best first."""
         rows = self._detect(rgb)
-        if len(rows) and rows[0, SCORE] < ZOOM_BELOW:
-            rivals = rows[rows[:, SCORE] >= RIVAL_SHARE * rows[0, SCORE]][:MOST_ZOOMS]
-            rows = suppressed(np.array([self._closer(rgb, row) for row in rivals]))
+        rivals = rows[rows[:, SCORE] >= RIVAL_SHARE * rows[0, SCORE]]
+        if rows[0, SCORE] < ZOOM_BELOW or 1 < len(rivals) <= MOST_ZOOMS:
+            rows = suppressed(np.array([self._closer(rgb, row) for row in rivals[:MOST_ZOOMS]]))
         return rows[rows[:, SCORE] >= max(LEAST_SCORE, RIVAL_SHARE * rows[:, SCORE].max(initial=0))]
 
     def find(self, rgb: Array) -> Array | None:
@@ -80,13 +80,13 @@ class Sentence:
         return suppressed(rows[rows[:, SCORE] >= rows[:, SCORE].max() / 10])
 
     def _closer(self, rgb: Array, row: Array) -> Array:
-        """A small object scores low, and gets a loose box."""
+        """A small object scores low, and gets a loose box. Both views count towards the score."""
         frame_size = np.array(rgb.shape[1::-1])
         extent = np.minimum(ZOOM * size_of(row).max() + 16, frame_size).astype(int)
         x, y = np.clip(centre_of(row) - extent / 2, 0, frame_size - extent).astype(int)
         seen = self._detect(rgb[y : y + extent[1], x : x + extent[0]]) + np.array([x, y, x, y, 0, 0])
         same = seen[overlaps(seen[:, :4], np.tile(row[:4], (len(seen), 1))) > 0.2]
-        return same[0] if len(same) and same[0, SCORE] > row[SCORE] else row
+        return np.r_[same[0, :4], np.sqrt(same[0, SCORE] * row[SCORE]), 0] if len(same) else row
 
 
 def _split(text: str) -> tuple[str, str]:

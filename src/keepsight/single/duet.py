@@ -52,7 +52,7 @@ class Duet:
             self._pursuit.centre,
         )  # the latest, and the filter's centre then
         self._spare: Pursuit | None = None
-        self._xyxy, self._size, self._velocity = xyxy_of(prompt.xywh), prompt.xywh[2:], np.zeros(2)
+        self._xyxy, self._size, self._velocity = xyxy_of(prompt.xywh), self._finder.first_size, np.zeros(2)
         self._trust, self._pace = float(not has_mask), HURRIED
         self._lost_for, self._since, self._searches = 0.0, 0.0, 0
         return Estimate(prompt.xywh, 1.0, Status.TRACKED, self._finder.first_mask)

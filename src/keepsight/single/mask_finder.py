@@ -36,6 +36,7 @@ class MaskFinder:
             segmenter,
             MARGIN_SHARE * (xyxy - xyxy_of(bounds)) / np.tile(bounds[2:], 2),
         )
+        self.first_size = size_of(self._with_margins(xyxy_of(bounds)))
         self._first_looks = self._looks = unit_description(image, xyxy)
         self._presence = USUAL_PRESENCE
 
@@ -66,6 +67,9 @@ class MaskFinder:
         self._segmenter.remember(guess)
         self._presence += elapsed / (elapsed + 1) * (guess.presence - self._presence)
 
+    def _with_margins(self, bounds: Array) -> Array:
+        return bounds + self._margins * np.tile(size_of(bounds), 2)
+
     def _best(self, image: Array, centre: Array, extent: Array, expected: list[Array]) -> Sighting | None:
         def merit(sighting: Sighting) -> float:
             return sighting.guess.quality + MOTION_WEIGHT * max(
@@ -73,7 +77,7 @@ class MaskFinder:
             )
 
         sightings = [
-            Sighting(each, each.xyxy + self._margins * np.tile(size_of(each.xyxy), 2))
+            Sighting(each, self._with_margins(each.xyxy))
             for each in self._segmenter.recalled(self._segmenter.view(image, centre, extent))
             if each.xyxy is not None and each.presence > 0
         ]

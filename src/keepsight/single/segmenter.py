@@ -14,6 +14,7 @@ from keepsight.networks.sam2 import Sam2
 INSIDE, FIRST_CORNER, SECOND_CORNER, NO_POINT = range(1, 5)
 PROMPTED = 6  # the age that marks a prompted frame's memory
 POINTERS = 15
+BOX_BONUS = 0.05  # of quality, for the mask that was trained to answer a box
 CONTEXT, LARGE = 2.1, 400.0  # sizes around a small target; and the pixels at which that is halved
 SCRAP = 0.1  # of the largest piece's area: a smaller piece of a mask does not stretch its box
 
@@ -87,7 +88,7 @@ class Segmenter:
     def boxed(self, image: Array, xyxy: Array) -> Guess:
         view = self.view(image, centre_of(xyxy), extent_around(size_of(xyxy)))
         guesses = self.prompted(view, xyxy.reshape(2, 2), [FIRST_CORNER, SECOND_CORNER])
-        return max(guesses, key=lambda each: each.quality)
+        return max(guesses, key=lambda each: each.quality + BOX_BONUS * (each is guesses[0]))
 
     def recalled(self, view: View) -> list[Guess]:
         held, ages = min(self._remembered, self._capacity) + 1, self._remembered - 1 - self._numbers
