@@ -70,7 +70,9 @@ class Job:
 def kind_of(sequences: list[Sequence]) -> Kind:
     for sequence in sequences:
         if sequence.protocol == "DAVIS":
-            raise InputError(f"{sequence.name}: its truth is masks, which no tracker here gives")
+            raise InputError(
+                f"{sequence.name}: its truth is masks, and bench scores boxes; use follow --masks and eval"
+            )
         if not (sequence.detections or (sequence.protocol and sequence.frames)):
             raise InputError(
                 f"{sequence.name}: to run a tracker, it needs frames (one object) or det/det.txt (many)"
