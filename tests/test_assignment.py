@@ -8,7 +8,7 @@ from keepsight.solvers.assignment import COLUMN, NONE, PAIR, ROW, assign
 
 def solve(gains):
     row, column = np.nonzero(gains)
-    pairs = np.rec.fromarrays([column, gains[row, column]], PAIR)
+    pairs = np.rec.fromarrays([column, gains[row, column], np.zeros(len(row))], PAIR)
     rows, columns = np.recarray(len(gains), ROW), np.recarray(gains.shape[1], COLUMN)
     rows.first, rows.end = np.searchsorted(row, np.arange(len(gains)) + np.array([[0], [1]]))
     assign(rows, pairs, columns)

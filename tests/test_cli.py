@@ -210,7 +210,7 @@ def test_scores_on_another_scale(tmp_path):
         ("follow clip.mp4 --box 1,1,9,9 --render clip.mp4", "this is an input"),
         ("follow clip.mp4 --box 1,1,9,9 --render new.gif", ".mp4"),
         ("track", "VIDEO"),
-        ("track clip.mp4 --detector yolo", "no detector named"),
+        ("track clip.mp4 --detector best.pt", "must be ONNX"),
         ("track clip.mp4 --set keep=2", "no setting 'keep'"),
         ("track clip.mp4 --set keep_for=-1", "keep_for must be"),
         ("track --detections missing.csv", "missing.csv: No such file"),
