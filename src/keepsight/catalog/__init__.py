@@ -14,7 +14,9 @@ Kind = Literal["single", "multi"]
 
 DEFAULT_SINGLE, DEFAULT_MULTI = "fast", "adaptive"
 _FAMILIES: dict[Kind, dict[str, str]] = {
-    "single": dict.fromkeys(["fast", "mosse", "kcf", "dsst"], "correlation")
+    "single": dict.fromkeys(["fast", "mosse", "kcf", "dsst", "staple"], "correlation")
+    | dict.fromkeys(["srdcf", "bacf", "strcf", "csrdcf", "eco-hc"], "regularised")
+    | dict.fromkeys(["hcf", "eco"], "deep")
     | dict.fromkeys(["accurate", "sam2"], "pretrained"),
     "multi": {"adaptive": "adaptive"}
     | dict.fromkeys(["iou", "sort", "bytetrack", "cbiou", "ocsort", "hybridsort", "ucmctrack"], "kalman")
@@ -50,5 +52,5 @@ def find_recipe(name: str, kind: Kind | None = None) -> "Recipe":
         if key in families:
             if kind not in (None, each):
                 raise InputError(f"{name} {_JOBS[each]}; here, {choices}")
-            return getattr(import_module(f"keepsight.catalog.{families[key]}"), key)
+            return getattr(import_module(f"keepsight.catalog.{families[key]}"), key.replace("-", "_"))
     raise InputError(f"there is no tracker named {name!r}; {choices}")

@@ -20,7 +20,7 @@ class Recipe:
 
     @property
     def name(self) -> str:
-        return self.build.__name__
+        return self.build.__name__.replace("_", "-")
 
     @property
     def summary(self) -> str:

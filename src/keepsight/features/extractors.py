@@ -1,12 +1,18 @@
 """What a correlation filter sees of a patch: channels on a grid of cells."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import cv2
+import numpy as np
 from numpy import float32
 
 from keepsight.core.arrays import Array
-from keepsight.features.hog import CELL, hog
+from keepsight.features.channels import standardise
+from keepsight.features.colour import basic_colour_table, cell_means, colour_codes
+from keepsight.features.hog import CELL, CHANNELS, hog
+
+FLAT = 2e-3  # the energy of a cell that holds only noise, which must not be scaled up into detail
 
 
 class Description(NamedTuple):
@@ -40,15 +46,38 @@ class LogGrey(Extractor):
 
 
 class Hog(Extractor):
-    def describe(self, patch: Array) -> Description:
-        return Description(hog(patch[None])[:, 0])
+    """The first 18 channels are signed directions, the next 9 unsigned ones, and the last 4 texture."""
 
-
-class HogAndGrey(Extractor):
-    """HOG without its four texture channels, and the brightness of each cell (DSST)."""
+    def __init__(self, channels: int = CHANNELS) -> None:
+        self._channels = channels
 
     def describe(self, patch: Array) -> Description:
-        channels = hog(patch[None])[:-3, 0]
+        return Description(hog(patch[None])[: self._channels, 0])
+
+
+class Grey(Extractor):
+    def describe(self, patch: Array) -> Description:
         grey = cv2.cvtColor(patch, cv2.COLOR_RGB2GRAY)
-        channels[-1] = cv2.resize(grey, channels.shape[:0:-1], interpolation=cv2.INTER_AREA) / 255 - 0.5
-        return Description(channels)
+        means = cv2.resize(grey, None, fx=1 / CELL, fy=1 / CELL, interpolation=cv2.INTER_AREA)
+        return Description(means[None] / float32(255) - float32(0.5))
+
+
+class BasicColours(Extractor):
+    def describe(self, patch: Array) -> Description:
+        return Description(cell_means(colour_codes(patch), basic_colour_table()))
+
+
+class Joined(Extractor):
+    """The channels of several extractors that learn nothing.
+
+    With `energies`, each one's channels lose their means, and are scaled to its mean energy for a cell.
+    """
+
+    def __init__(self, *parts: Extractor, energies: Sequence[float] = ()) -> None:
+        self._parts, self._energies = parts, energies
+
+    def describe(self, patch: Array) -> Description:
+        groups = [np.ascontiguousarray(each.describe(patch).channels) for each in self._parts]
+        for group, energy in zip(groups, self._energies, strict=False):
+            standardise(group.reshape(len(group), -1), energy**0.5, FLAT)
+        return Description(np.concatenate(groups))

@@ -12,6 +12,7 @@ from keepsight.networks.weights import find_weights
 FOLDER = Path(__file__).parent / "graphs"
 SAM2 = "facebook/sam2.1-hiera-{}"
 MOBILENET = "timm/mobilenetv3_small_100.lamb_in1k"
+RESNET = "timm/resnet18.tv_in1k"
 
 Runner = Callable[..., list[Array]]
 
@@ -32,6 +33,7 @@ GRAPHS = {
     "sam2-decode": Graph("sam2:Decode", SAM2.format("tiny")),
     "sam2-memorise": Graph("sam2:Memorise", SAM2.format("tiny"), True),
     "mobilenet": Graph("mobilenet:Features", MOBILENET, has_few_shapes=False),
+    "resnet": Graph("resnet:Features", RESNET),
 }
 
 

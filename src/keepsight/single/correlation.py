@@ -26,12 +26,19 @@ class Sample(NamedTuple):
 
 
 class CorrelationEngine:
-    """With several `sizes`, they take turns: one search a frame."""
+    """The size is measured by `sizes`, which take turns, or by trying the filter itself at some `zooms`."""
 
     def __init__(
-        self, *, area: SearchArea, features: Extractor, filter: Filter, sizes: Sequence[SizeSearch] = ()
+        self,
+        *,
+        area: SearchArea,
+        features: Extractor,
+        filter: Filter,
+        sizes: Sequence[SizeSearch] = (),
+        zooms: Sequence[float] = (),
     ) -> None:
-        self._area, self._features, self._filter, self._searches = area, features, filter, sizes
+        self._area, self._features, self._filter = area, features, filter
+        self._searches, self._zooms = sizes, zooms
 
     def start(self, image: Array, centre: Array, size: Array) -> None:
         window = self._window = Window(self._area, size, self._features.cell)
@@ -58,10 +65,13 @@ class CorrelationEngine:
         return Sighting(centre + offset * size / window.target, size, float(strength), sample)
 
     def learn(self, image: Array, sighting: Sighting, weight: float) -> Array:
+        if self._zooms:
+            zoomed = (self.look(image, sighting.centre, sighting.size * each) for each in self._zooms)
+            sighting = max(zoomed, key=lambda each: each.strength)
         description, spectrum, offset = sighting.sample
+        self._features.learn(description, offset, weight)
         # Moving the sample that found the target saves cutting and describing a second one.
         self._filter.learn(self._window.recentred(spectrum, offset), weight)
-        self._features.learn(description, offset, weight)
         if not self._size_filters:
             return sighting.size
         self._turn = (self._turn + 1) % len(self._size_filters)

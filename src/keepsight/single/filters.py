@@ -1,5 +1,6 @@
 """Correlation filters with a closed form. They work on spectra, with a channel in the first axis."""
 
+from collections.abc import Sequence
 from typing import Protocol
 
 import numpy as np
@@ -61,10 +62,34 @@ class KernelFilter:
 
     def _kernel(self, a: Array, b: Array) -> Array:
         window = self._window
-        cells, energy = window.rows * window.columns, window.inner(a, a)
+        cells, energy = window.cells, window.inner(a, a)
         energy += energy if b is a else window.inner(b, b)
         distances = np.maximum(energy / cells - 2 * window.values(correlate(a, b)), 0)
         return window.spectrum(np.exp(distances / -(self._bandwidth**2 * cells * len(a))))
+
+
+class LayeredFilter:
+    """A filter for each layer of a network, whose responses are summed by weight (HCF)."""
+
+    def __init__(self, layers: Sequence[tuple[int, float]], rate: float, ridge: float) -> None:
+        channels, weights = np.transpose(layers)
+        self._ends, self._weights = np.cumsum(channels[:-1], dtype=int), (weights / weights.sum()).tolist()
+        self._filters = [RidgeFilter(rate, ridge) for _ in layers]
+
+    def start(self, window: Window, sample: Array) -> None:
+        for each, layer in self._layers(sample):
+            each.start(window, layer)
+
+    def learn(self, sample: Array, weight: float) -> None:
+        for each, layer in self._layers(sample):
+            each.learn(layer, weight)
+
+    def respond(self, sample: Array) -> Array:
+        responses = [each.respond(layer) for each, layer in self._layers(sample)]
+        return np.average(responses, axis=0, weights=self._weights).astype(np.complex64)
+
+    def _layers(self, sample: Array) -> list[tuple[RidgeFilter, Array]]:
+        return list(zip(self._filters, np.split(sample, self._ends), strict=True))
 
 
 def blend(average: Array, sample: Array, rate: float) -> None:

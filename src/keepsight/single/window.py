@@ -34,6 +34,7 @@ class Window:
         cells = extent / _mean(extent) * np.clip(_mean(extent) / cell, *area.cells)
         sides = QUICK_SIDES[np.abs(np.log(QUICK_SIDES / cells[:, None])).argmin(axis=1)]
         self.columns, self.rows = sides.tolist()
+        self.cells = self.columns * self.rows
         self.pixels = (self.columns * cell, self.rows * cell)
         self.target = shape * cells / extent  # in cells
         self.extent = sides / self.target  # in target widths and heights
@@ -49,6 +50,12 @@ class Window:
     def bell(self, width: float) -> Array:
         """A Gaussian on the middle cell. `width` is in target sizes."""
         return np.exp(-(self.x**2 + self.y**2) / (2 * (width * _mean(self.target)) ** 2))
+
+    def filter_places(self) -> tuple[Array, Array]:
+        """Where each of a filter's cells lies on the target, whose edges are at -1 and 1."""
+        # The label peaks in the middle cell, so the filter lies around its origin, half a cell before it.
+        x, y = (np.fft.ifftshift(offsets) + 0.5 for offsets in (self.x, self.y))
+        return 2 * x / self.target[0], 2 * y / self.target[1]
 
     def spectrum(self, values: Array) -> Array:
         return fft.rfft2(values)

@@ -71,3 +71,13 @@ def normalised(image: Tensor) -> Tensor:
     """8-bit RGB as ImageNet's models take it, with the channels moved before the rows."""
     red, green, blue = image.float().unbind(-1)
     return torch.stack([(red - 123.675) / 58.395, (green - 116.28) / 57.12, (blue - 103.53) / 57.375], -3)
+
+
+def normed(conv: Weights, norm: Weights, x: Tensor, stride: int = 1, groups: int = 1) -> Tensor:
+    """A convolution with its batch normalisation folded in."""
+    gain = norm.tensor() / (norm.tensor("running_var") + 1e-5).sqrt()
+    weight, bias = (
+        conv.tensor() * gain[:, None, None, None],
+        norm.tensor("bias") - gain * norm.tensor("running_mean"),
+    )
+    return functional.conv2d(x, weight, bias, stride, weight.shape[-1] // 2, groups=groups)

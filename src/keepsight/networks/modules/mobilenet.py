@@ -3,16 +3,16 @@
 from torch import Tensor
 from torch.nn import functional
 
-from keepsight.networks.modules.layers import Pretrained, Weights, normalised
+from keepsight.networks.modules.layers import Pretrained, Weights, normalised, normed
 
 
 class Features(Pretrained):
     def forward(self, images: Tensor) -> tuple[Tensor, Tensor]:
         """From `(N, H, W, 3)`, 24 channels at a stride of 8 and 48 at a stride of 16."""
         weights, first = self.weights, self.weights.blocks[0][0]
-        x = functional.hardswish(_normed(weights.conv_stem, weights.bn1, normalised(images), stride=2))
-        x = _normed(first.conv_dw, first.bn1, x, stride=2, groups=16).relu()
-        x, stages = _normed(first.conv_pw, first.bn2, _excited(first.se, x)), []
+        x = functional.hardswish(normed(weights.conv_stem, weights.bn1, normalised(images), stride=2))
+        x = normed(first.conv_dw, first.bn1, x, stride=2, groups=16).relu()
+        x, stages = normed(first.conv_pw, first.bn2, _excited(first.se, x)), []
         for stage in (1, 2, 3):
             for place in range(len(weights.blocks[stage])):
                 y = _inverted_residual(
@@ -25,21 +25,11 @@ class Features(Pretrained):
 
 def _inverted_residual(weights: Weights, x: Tensor, stride: int, is_late: bool) -> Tensor:
     activation = functional.hardswish if is_late else functional.relu
-    x = activation(_normed(weights.conv_pw, weights.bn1, x))
-    x = activation(_normed(weights.conv_dw, weights.bn2, x, stride, groups=len(weights.conv_dw.tensor())))
-    return _normed(weights.conv_pwl, weights.bn3, _excited(weights.se, x) if is_late else x)
+    x = activation(normed(weights.conv_pw, weights.bn1, x))
+    x = activation(normed(weights.conv_dw, weights.bn2, x, stride, groups=len(weights.conv_dw.tensor())))
+    return normed(weights.conv_pwl, weights.bn3, _excited(weights.se, x) if is_late else x)
 
 
 def _excited(weights: Weights, x: Tensor) -> Tensor:
     squeezed = weights.conv_reduce.convolve(functional.adaptive_avg_pool2d(x, 1)).relu()
     return x * functional.hardsigmoid(weights.conv_expand.convolve(squeezed))
-
-
-def _normed(conv: Weights, norm: Weights, x: Tensor, stride: int = 1, groups: int = 1) -> Tensor:
-    """A convolution with its batch normalisation folded in."""
-    gain = norm.tensor() / (norm.tensor("running_var") + 1e-5).sqrt()
-    weight, bias = (
-        conv.tensor() * gain[:, None, None, None],
-        norm.tensor("bias") - gain * norm.tensor("running_mean"),
-    )
-    return functional.conv2d(x, weight, bias, stride, weight.shape[-1] // 2, groups=groups)
