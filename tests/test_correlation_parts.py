@@ -8,9 +8,12 @@ from scipy import ndimage
 from keepsight.features.colour import ColourModel, colour_codes
 from keepsight.features.crop import crop
 from keepsight.features.hog import FLAT, hog
-from keepsight.single import regularised
+from keepsight.single.constrained import BackgroundAwareFilter, SteadyFilter
+from keepsight.single.factorised import FactorisedFilter
 from keepsight.single.filters import KernelFilter
 from keepsight.single.peaks import find_peak
+from keepsight.single.regularised import Penalty, RegularisedFilter
+from keepsight.single.samples import FadingSamples, SampleMixture
 from keepsight.single.window import SearchArea, Window
 
 WINDOW = Window(SearchArea(by_side=3, by_mean=0, cells=(9, 9), peak_width=0.3), np.array([25.0, 20]), 4)
@@ -80,11 +83,10 @@ def test_kcf_equals_kernel_ridge_regression_over_all_shifts():
     np.testing.assert_allclose(WINDOW.values(kcf.respond(WINDOW.spectrum(z))).ravel(), expected, atol=1e-4)
 
 
-def test_the_regularised_filter_equals_least_squares_over_its_samples(monkeypatch):
-    monkeypatch.setattr(regularised, "STEPS", 150)
-    monkeypatch.setattr(regularised, "FIRST_SAMPLE_SHARE", 0)
+@pytest.mark.parametrize("samples", [FadingSamples(rate=0.3), SampleMixture(rate=0.3, capacity=4)])
+def test_the_regularised_filter_equals_least_squares_over_its_samples(samples):
     first, second, z = np.random.default_rng(0).normal(0, 1, (3, 2, *SHAPE)).astype(np.float32)
-    learned = regularised.RegularisedFilter(rate=0.3)
+    learned = RegularisedFilter(samples, Penalty(floor=0.1, at_edge=3), steps=150)
     learned.start(WINDOW, WINDOW.spectrum(first))
     learned.learn(WINDOW.spectrum(second), 1.0)
 
@@ -93,6 +95,49 @@ def test_the_regularised_filter_equals_least_squares_over_its_samples(monkeypatc
     weights = np.linalg.solve(0.7 * a.T @ a + 0.3 * b.T @ b + np.diag(penalty), (0.7 * a + 0.3 * b).T @ label)
     response = WINDOW.values(learned.respond(WINDOW.spectrum(z))).ravel()
     np.testing.assert_allclose(response, shifts(z) @ weights, atol=1e-3)
+
+
+def test_a_full_mixture_merges_the_samples_that_look_alike():
+    a, b, c = np.random.default_rng(0).normal(0, 1, (3, 2, *SHAPE)).astype(np.float32)
+    mixture, every = SampleMixture(rate=0.2, capacity=3), FadingSamples(rate=0.2)
+    for samples in (mixture, every):
+        samples.start(WINDOW.spectrum(a))
+        for each in (b, c, b, a, c, c):
+            samples.add(WINDOW.spectrum(each), 1.0)
+    for found, expected in zip(mixture.moments(), every.moments(), strict=True):
+        np.testing.assert_allclose(found, expected, atol=1e-3)
+
+
+@pytest.mark.parametrize("inertia", [0, 0.5])
+def test_admm_reaches_least_squares_inside_the_targets_box(inertia):
+    first, second, z = np.random.default_rng(0).normal(0, 1, (3, 2, *SHAPE)).astype(np.float32)
+    penalties = [0.5] * 200
+    learned = SteadyFilter(inertia, 1.0, penalties) if inertia else BackgroundAwareFilter(1, 1.0, penalties)
+    learned.start(WINDOW, WINDOW.spectrum(first))
+    learned.learn(WINDOW.spectrum(second), 1.0)
+
+    inside, label = np.tile(np.isfinite(learned._costs).ravel(), 2), WINDOW.values(WINDOW.label).ravel()
+    assert 0 < inside.mean() < 0.3
+    weights = np.zeros(inside.sum())
+    for sample, pull in ((first, 0), (second, inertia * WINDOW.cells)):
+        a = shifts(sample)[:, inside]
+        weights = np.linalg.solve(a.T @ a + (1 + pull) * np.eye(len(weights)), a.T @ label + pull * weights)
+    response = WINDOW.values(learned.respond(WINDOW.spectrum(z))).ravel()
+    np.testing.assert_allclose(response, shifts(z)[:, inside] @ weights, atol=1e-3)
+
+
+def test_learned_mixes_fit_better_than_principal_components(monkeypatch):
+    sample = WINDOW.spectrum(np.random.default_rng(0).normal(0, 1, (8, *SHAPE)).astype(np.float32))
+
+    def error():
+        inner = RegularisedFilter(FadingSamples(0.1), Penalty(floor=0.1, at_edge=3), steps=5)
+        learned = FactorisedFilter(inner, [(5, 1), (3, 1)])
+        learned.start(WINDOW, sample)
+        return np.square(WINDOW.values(learned.respond(sample) - WINDOW.label)).sum()
+
+    with_learning = error()
+    monkeypatch.setattr("keepsight.single.factorised.ROUNDS", 0)
+    assert with_learning < 0.8 * error()
 
 
 def test_the_colour_model_tells_the_target_from_its_surroundings():

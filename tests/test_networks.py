@@ -7,9 +7,11 @@ import numpy as np
 import pytest
 from media import ground, paste, texture
 
+import keepsight as ks
 from keepsight.core.errors import InputError
-from keepsight.networks.graph import FOLDER, GRAPHS, MOBILENET, SAM2, Network
+from keepsight.networks.graph import FOLDER, GRAPHS, MOBILENET, RESNET, SAM2, Network
 from keepsight.networks.sam2 import Sam2
+from keepsight.networks.weights import find_weights
 from keepsight.single.segmenter import FIRST_CORNER, SECOND_CORNER, Segmenter
 
 torch = pytest.importorskip("torch")
@@ -99,17 +101,20 @@ def test_a_graph_holds_no_weights_and_no_paths(name):
     assert all(each.encode() in graph for each in json.loads((FOLDER / f"{name}.json").read_text()))
 
 
-def test_mobilenets_graph_agrees_with_its_module_and_that_with_timm():
+@pytest.mark.parametrize(
+    ("graph", "weights", "layers"), [("mobilenet", MOBILENET, (2, 3)), ("resnet", RESNET, (1, 2, 3))]
+)
+def test_a_backbones_graph_agrees_with_its_module_and_that_with_timm(graph, weights, layers):
     timm = pytest.importorskip("timm")
     images = np.array([scene(0)[:128, :160], scene(3)[100:228, :160]])
     pixels = torch.tensor((images / 255 - [0.485, 0.456, 0.406]) / [0.229, 0.224, 0.225]).float()
     model = timm.create_model(
-        "hf-hub:" + MOBILENET, pretrained=True, features_only=True, out_indices=(2, 3)
+        "hf-hub:" + weights, pretrained=True, features_only=True, out_indices=layers
     ).eval()
     with torch.inference_mode():
         expected = model(pixels.permute(0, 3, 1, 2))
     for device in ("cpu", TORCH_CPU):
-        for found, each in zip(Network("mobilenet", MOBILENET, device)(images=images), expected, strict=True):
+        for found, each in zip(Network(graph, weights, device)(images=images), expected, strict=True):
             np.testing.assert_allclose(found, each, atol=1e-2)
 
 
@@ -126,12 +131,29 @@ def test_cuda_agrees_with_the_cpu():
         assert likeness(found.logits, expected.logits) > 0.999
 
 
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
+@pytest.mark.parametrize("name", ["balanced", "hcf", "eco", "accurate", "sam2"])
+def test_a_tracker_follows_on_cuda(name):
+    tracker = ks.single_tracker(name, device="cuda")
+    tracker.init(scene(0), xywh=(70, 90, 60, 80))
+    last = [tracker.update(scene(step)) for step in range(1, 11)][-1]
+    assert last.xywh == pytest.approx([130, 50, 60, 80], abs=4)
+
+
+def test_weights_are_found_in_the_folder_of_models(tmp_path, monkeypatch):
+    file = tmp_path / "some/model/model.safetensors"
+    file.parent.mkdir(parents=True)
+    file.touch()
+    monkeypatch.setenv("KEEPSIGHT_MODELS", str(tmp_path))
+    assert find_weights("some/model") == file
+
+
 def test_weights_that_are_missing_or_wrong_are_named(tmp_path, monkeypatch):
     def refuse(*_):
         raise ConnectionError
 
     monkeypatch.setattr("huggingface_hub.hf_hub_download", refuse)
-    with pytest.raises(InputError, match=r"Download model\.safetensors .* weights=FOLDER"):
+    with pytest.raises(InputError, match=r"model\.safetensors .* FOLDER/nobody/nothing, .* KEEPSIGHT_MODELS"):
         Network("mobilenet", "nobody/nothing")()
     with pytest.raises(InputError, match=r"no model\.safetensors in this folder"):
         Network("mobilenet", str(tmp_path))()

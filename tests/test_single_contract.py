@@ -112,11 +112,12 @@ def test_it_does_not_jump_to_a_look_alike_that_appears_far_away(tracker):
 )
 def test_boxes_at_the_border_thin_or_fractional_track(tracker, xywh):
     image = texture(320, 240)
-    tracker.init(image, xywh=xywh)
+    first = tracker.init(image, xywh=xywh)
     estimate = [tracker.update(image) for _ in range(5)][-1]
-    has_mask = estimate.mask is not None  # here there is no object for it to fit
+    has_mask = first.mask is not None  # here there is no object for it to fit
     assert estimate.status in (("tracked", "uncertain") if has_mask else ("tracked",))
-    np.testing.assert_allclose(estimate.xywh, xywh, atol=0.5 + max(xywh[2:]) / (10 if has_mask else 30))
+    share = 0.1 if has_mask or xywh[0] < 0 else 0.033  # what is out of view says nothing of the size
+    np.testing.assert_allclose(estimate.xywh, xywh, atol=0.5 + share * max(xywh[2:]))
 
 
 @pytest.mark.parametrize("level", [0, 128])

@@ -33,7 +33,14 @@ def run(name, clip):
 
 
 @pytest.mark.parametrize(
-    ("name", "only_otb", "least"), [("fast", False, 58), ("kcf", True, 34.1), ("dsst", True, 35.9)]
+    ("name", "only_otb", "least"),
+    [
+        ("fast", False, 58),
+        ("balanced", False, 66),
+        ("kcf", True, 34.1),
+        ("dsst", True, 35.9),
+        ("staple", True, 49.8),
+    ],
 )
 def test_auc_on_colour_clips(data, name, only_otb, least):
     clips = [clip for clip in load_clips(data / "clips/rgb") if is_otb(clip) or not only_otb]

@@ -16,7 +16,7 @@ DEFAULT_SINGLE, DEFAULT_MULTI = "fast", "adaptive"
 _FAMILIES: dict[Kind, dict[str, str]] = {
     "single": dict.fromkeys(["fast", "mosse", "kcf", "dsst", "staple"], "correlation")
     | dict.fromkeys(["srdcf", "bacf", "strcf", "csrdcf", "eco-hc"], "regularised")
-    | dict.fromkeys(["hcf", "eco"], "deep")
+    | dict.fromkeys(["balanced", "hcf", "eco"], "deep")
     | dict.fromkeys(["accurate", "sam2"], "pretrained"),
     "multi": {"adaptive": "adaptive"}
     | dict.fromkeys(["iou", "sort", "bytetrack", "cbiou", "ocsort", "hybridsort", "ucmctrack"], "kalman")

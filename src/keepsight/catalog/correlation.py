@@ -1,7 +1,7 @@
 """Single-object trackers built on correlation filters. None needs weights."""
 
 from dataclasses import replace
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from keepsight.catalog.recipe import recipe
 from keepsight.core.about import About
@@ -17,6 +17,9 @@ from keepsight.single.size import ASPECT, SCALE, SizeSearch
 from keepsight.single.tracker import SingleTracker
 from keepsight.single.window import SearchArea
 
+if TYPE_CHECKING:
+    from keepsight.single.adviser import Adviser
+
 LearningRate = Annotated[float, About("the share of the model that each frame replaces", 0, 1)]
 Refind = Annotated[bool, About("search the whole frame for a lost target")]
 
@@ -31,7 +34,7 @@ ENGINE_DEPARTURES = (
 DSST_SCALE = SizeSearch(SCALE, step=1.02, count=33, peak_width=1.5, cells=32)
 
 
-def fast_engine(learning_rate: float = FAST_RATE) -> CorrelationEngine:
+def fast_engine(learning_rate: float = FAST_RATE, adviser: "Adviser | None" = None) -> CorrelationEngine:
     return CorrelationEngine(
         area=SearchArea(by_side=0.5, by_mean=3.5, cells=(36, 36), peak_width=1 / 14),
         features=CompactFeatures(rate=0.02),
@@ -47,6 +50,7 @@ def fast_engine(learning_rate: float = FAST_RATE) -> CorrelationEngine:
             )
             for axis in (SCALE, ASPECT)
         ],
+        adviser=adviser,
     )
 
 

@@ -2,7 +2,8 @@
 
 from typing import Annotated, Any
 
-from keepsight.catalog.correlation import SENSORS, fast_engine
+from keepsight.catalog.correlation import SENSORS
+from keepsight.catalog.deep import MOBILENET_WEIGHTS, Device, Threads, Weights, balanced_engine
 from keepsight.catalog.recipe import recipe
 from keepsight.core.about import About, Fps
 from keepsight.networks.sam2 import Sam2
@@ -13,17 +14,12 @@ from keepsight.single.segmenter import Segmenter
 from keepsight.single.tracker import LanguageModel, SingleTracker
 
 Model = Annotated[str, About("SAM 2.1's size: tiny, small, base-plus or large")]
-Weights = Annotated[
-    str, About("a folder with model.safetensors, or a model on the hub, if not the publisher's")
-]
 Crop = Annotated[
     int, About("the side, in pixels, to which the crop is resampled; a multiple of 32", 64, 1024)
 ]
 Memories = Annotated[int, About("trusted frames that are remembered, beside the prompted one", 1, 6)]
-Device = Annotated[str, About("cpu, or a PyTorch device such as cuda, which needs the [torch] extra")]
-Threads = Annotated[int, About("that the network runs on", 1, 256)]
 
-SAM2_WEIGHTS = "facebook/sam2.1-hiera-tiny (Apache-2.0, 156 MB)"
+SAM2_WEIGHTS = f"facebook/sam2.1-hiera-tiny (Apache-2.0, 156 MB) and {MOBILENET_WEIGHTS}"
 
 
 def with_sam2(
@@ -43,7 +39,7 @@ def with_sam2(
 ) -> SingleTracker:
     for_boxes, for_masks = (Sam2(model, weights, side, device, threads) for side in (crop, mask_crop))
     duet = Duet(
-        Pursuit(fast_engine(), refind=True),
+        Pursuit(balanced_engine(), refind=True),
         Segmenter(for_boxes, memories),
         Segmenter(for_masks, memories),
         every,
@@ -59,7 +55,7 @@ def with_sam2(
         "Of its three masks, it picks by motion as well as by quality, as SAMURAI does.",
         "Only trusted frames enter the memory, and ages count those frames.",
         "The prompted frame's pointer comes from the prompt's box, and is never more than 16 frames old.",
-        "`fast` runs beside it: it places the crop, steadies the box, and searches for a lost target.",
+        "`balanced` runs beside it, to place the crop, steady the box, and search for a lost target.",
     ),
     sensors=SENSORS,
     weights=SAM2_WEIGHTS,
@@ -76,5 +72,5 @@ def accurate(
     every: Annotated[float, About("the usual seconds between two looks with SAM 2", 0)] = 0.2,
     **settings: Any,
 ) -> SingleTracker:
-    """`fast` on every frame, and SAM 2 now and then and whenever `fast` is in doubt."""
+    """`balanced` on every frame, and SAM 2 now and then and whenever that is in doubt."""
     return with_sam2(every, **settings)

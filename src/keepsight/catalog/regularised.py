@@ -28,13 +28,13 @@ ECO_DEPARTURES = (
 
 
 def zooms(step: float, count: int) -> list[float]:
-    return [
-        step**power for power in sorted(range(-(count // 2), count // 2 + 1), key=abs)
-    ]  # ties keep the size
+    """The nearest to 1 come first, so that a tie keeps the size."""
+    return [step**power for power in sorted(range(-(count // 2), count // 2 + 1), key=abs)]
 
 
 @recipe(
-    paper="Danelljan et al., Learning Spatially Regularized Correlation Filters for Visual Tracking, ICCV 2015",
+    paper="Danelljan et al., Learning Spatially Regularized Correlation Filters for Visual Tracking, "
+    "ICCV 2015",
     departures=(
         "The normal equations are solved by conjugate gradient with the whole penalty, not by Gauss-Seidel.",
         ZOOMS_AFTER,
@@ -72,9 +72,10 @@ def bacf(*, learning_rate: LearningRate = 0.0125, refind: Refind = True, **setti
 
 
 @recipe(
-    paper="Li et al., Learning Spatial-Temporal Regularized Correlation Filters for Visual Tracking, CVPR 2018",
+    paper="Li et al., Learning Spatial-Temporal Regularized Correlation Filters for Visual Tracking, "
+    "CVPR 2018",
     departures=(
-        "The spatial penalty is a step at the target's box, not a bowl, with which it misses changes of size.",
+        "The spatial penalty is a step at the target's box, not a bowl, which misses changes of size.",
         COLOUR_NAMES,
         ZOOMS_AFTER,
         *ENGINE_DEPARTURES,

@@ -2,9 +2,16 @@
 
 import numpy as np
 from numpy import float32
+from numpy.typing import ArrayLike
 
 from keepsight.core.arrays import Array
 from keepsight.runtime.jit import pixel_kernel
+
+
+def bell(sides: ArrayLike, reach: ArrayLike) -> Array:
+    """Gaussian weights around the middle of a grid. Both arguments are in cells, across and then down."""
+    x, y = ((np.arange(side) + 0.5 - side / 2) / each for side, each in np.broadcast(sides, reach))
+    return np.exp(-(x**2 + y[:, None] ** 2) / 2)
 
 
 def principal_axes(channels: Array, weights: Array, count: int) -> Array:

@@ -5,7 +5,7 @@ import numpy as np
 from numpy import float32
 
 from keepsight.core.arrays import Array
-from keepsight.features.channels import principal_axes, project, standardise
+from keepsight.features.channels import bell, principal_axes, project, standardise
 from keepsight.features.colour import basic_colour_table, cell_means, colour_codes
 from keepsight.features.extractors import Description
 from keepsight.features.foreground import Foreground
@@ -25,11 +25,7 @@ class CompactFeatures(Foreground):
     def start(self, patch: Array, target: Array) -> None:
         super().start(patch, target)
         codes, table = colour_codes(patch), basic_colour_table()
-        x, y = (
-            (np.arange(side) + 0.5 - side / 2) / reach
-            for side, reach in zip(self._middle, target * FOCUS, strict=True)
-        )
-        focus = np.exp(-(x**2 + y[:, None] ** 2) / 2)
+        focus = bell(self._middle, target * FOCUS)
         self._gradient_axes = principal_axes(hog(patch[None])[:, 0], focus, GRADIENT_CHANNELS)
         self._table = table @ principal_axes(cell_means(codes, table), focus, COLOUR_CHANNELS).T
 

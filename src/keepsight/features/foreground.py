@@ -46,7 +46,7 @@ class WithColourEvidence(Foreground):
 
 
 class WithMask(Foreground):
-    """Another extractor's channels, with CSR-DCF's `mask` of the cells that the centred target last covered."""
+    """Another extractor's channels, with CSR-DCF's `mask` of the cells that the target last covered."""
 
     def __init__(self, features: Extractor, rate: float) -> None:
         super().__init__(rate)

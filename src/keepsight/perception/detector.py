@@ -46,7 +46,7 @@ class Detector(Saved):
             raise InputError("a detector needs a model, or some words as its text")
         if min(LEAST_TILE if each is None else each for each in (size, tile)) < LEAST_TILE:
             raise InputError(f"size and tile must be {LEAST_TILE} pixels or more")
-        self._model: Yolo | HubModel = HubModel(name, phrases, size, device)
+        self._model: Yolo | HubModel = HubModel(name, tuple(map(_caption, phrases)), size, device)
         if Path(name).suffix.lower() == ".onnx":
             if phrases or device != "cpu":
                 raise InputError(f"{name}: an ONNX detector takes no text, and runs on the CPU")
@@ -55,7 +55,7 @@ class Detector(Saved):
             raise InputError(
                 f"{name}: a detector's file must be ONNX; PyTorch's own are pickles, which can run code"
             )
-        self.class_names: Sequence[str] = self._model.class_names
+        self.class_names: Sequence[str] = phrases or self._model.class_names
         self._classes = [number for each in _listed(classes) for number in self._numbers(each)]
         self._is_timid, self._tile, self._exposure = bool(phrases), tile, Exposure()
         self._embedder = Embedder(device=device) if embed else None
@@ -103,6 +103,11 @@ class Detector(Saved):
             low, high = np.array([x, y]), np.array([x, y]) + side
             is_cut = ((rows[:, :2] < low + 2) & (low > 0)) | ((rows[:, 2:4] > high - 2) & (high < size))
             yield rows[~is_cut.any(axis=1)]
+
+
+def _caption(phrase: str) -> str:
+    """Such models learned from captions, and give a bare noun a tenth of the score."""
+    return "a photo of " + "a " * (phrase.split()[0].lower() not in ("a", "an", "the")) + phrase
 
 
 def _listed(names: str | Iterable[str | int]) -> tuple[str, ...]:

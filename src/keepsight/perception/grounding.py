@@ -41,7 +41,10 @@ _POSITION = re.compile(
     r"(?: of the (?:image|frame|picture|video|screen))?$"
     rf"|^(?:the |an? )?({_WORDS}) "
 )
-_QUALIFIER = re.compile(r" (?:in|on|at|with|next|near|by|behind|beside|under|above|that|who|which)\b.*")
+# What follows the main noun: a preposition, a clause, or a verb with its object.
+_QUALIFIER = re.compile(
+    r" (?:in|on|at|with|next|near|by|behind|beside|under|above|that|who|which|\w+ing (?:an?|the))\b.*"
+)
 
 
 @dataclass(frozen=True)

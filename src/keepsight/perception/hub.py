@@ -9,6 +9,7 @@ import numpy as np
 
 from keepsight.core.arrays import Array
 from keepsight.core.errors import InputError
+from keepsight.networks.weights import how_to_store, stored
 from keepsight.perception.suppression import suppressed
 
 OPEN_VOCABULARY = "google/owlvit-base-patch32"
@@ -25,8 +26,6 @@ class HubModel:
 
     @property
     def class_names(self) -> Sequence[str]:
-        if self.phrases:
-            return self.phrases
         labels = _load(self.name, False, self.device)[1].config.id2label
         return [labels.get(number, str(number)) for number in range(max(labels) + 1)]
 
@@ -85,12 +84,11 @@ def _load(name: str, is_open: bool, device: str) -> tuple[Any, Any]:
     try:
         processor = (
             transformers.AutoProcessor if is_open else transformers.AutoImageProcessor
-        ).from_pretrained(name)
-        model = kind.from_pretrained(name, use_safetensors=True, trust_remote_code=False)
+        ).from_pretrained(stored(name))
+        model = kind.from_pretrained(stored(name), use_safetensors=True, trust_remote_code=False)
     except Exception as error:  # the hub raises its own errors, its HTTP client's and the system's
         raise InputError(
             f"{name} could not be loaded as {'an open-vocabulary' if is_open else 'an object'} detector: "
-            f"{str(error).splitlines()[0]} "
-            "With no network, download the files on its Hugging Face page into a folder, and name that."
+            f"{str(error).splitlines()[0]} {how_to_store(name, 'the files')}"
         ) from None
     return processor, model.to(checked_device(device)).eval().requires_grad_(False)

@@ -66,7 +66,7 @@ class BackgroundAwareFilter:
 
 
 class SteadyFilter:
-    """STRCF: fitted to the newest sample alone, with a cost, `inertia`, for differing from the last filter."""
+    """STRCF: fitted to the newest sample alone, at a cost, `inertia`, for differing from the last filter."""
 
     def __init__(self, inertia: float, ridge: float, penalties: Sequence[float]) -> None:
         self._inertia, self._ridge, self._penalties = inertia, ridge, penalties

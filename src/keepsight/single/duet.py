@@ -23,12 +23,12 @@ from keepsight.single.pursuit import MOMENTUM, REACH, REACH_GROWTH, SURE, VELOCI
 from keepsight.single.segmenter import Guess, Segmenter
 
 # Overlaps of the two boxes.
-APART, AGREED, CLOSE = 0.4, 0.7, 0.8
+JUMP, APART, AGREED, CLOSE = 0.1, 0.4, 0.7, 0.8
 FIRM = 0.7  # the filter's score under which it falters
 TRUSTED = 0.5
 # Times are in seconds.
 TRUST_FALL_TIME, TRUST_RISE_TIME = 0.1, 2.0
-PULL_TIME, SIZE_TIME = 0.1, 0.4  # in which a trusted filter, and the usual size, follow the mask
+PULL_TIME, SIZE_TIME = 0.5, 0.4  # in which a trusted filter, and the usual size, follow the mask
 LEAST_WAIT = 0.06  # between looks, unless the filter has lost the target
 RESTORE_AFTER = 0.3  # lost, after which the filter from before a restart gets its turn
 HURRIED, CALM = 0.5, 1.5  # multiples of the wait, after the two have differed, and been close
@@ -60,6 +60,7 @@ class Duet:
     def step(self, image: Array, seconds: float) -> Estimate:
         quick = self._pursuit.step(image, seconds)
         self._since += seconds
+        quick = self._vetoed(image, quick, seconds)
         if self._may_wait(quick):
             return self._moved(replace(quick, mask=self._carried_mask(image)), seconds)
         elapsed, self._since, self._pace, self._mask = self._since, 0.0, HURRIED, None
@@ -74,6 +75,21 @@ class Duet:
             self._pursuit, self._spare, self._trust = self._spare, None, 1.0
             self._pursuit.centre = centre_of(self._xyxy)
         return Estimate(xywh_around(centre_of(xyxy), size_of(xyxy)), 0.0, Status.LOST)
+
+    def _vetoed(self, image: Array, quick: Estimate, seconds: float) -> Estimate:
+        """The filter may not jump away while SAM 2 still sees the target where it was."""
+        own = self._xyxy + np.tile(self._velocity * seconds, 2)
+        if self._lost_for or quick.status is Status.LOST or overlap(quick.xyxy, own) > JUMP:
+            return quick
+        sighting = self._finder.look(image, [own], self._size, 1.0)
+        if not (
+            sighting
+            and overlap(sighting.xyxy, own) > APART
+            and self._finder.believes(image, sighting, self._size, is_jump=True)
+        ):
+            return quick
+        self._pursuit.correct(image, centre_of(sighting.xyxy), size_of(own), self._velocity)
+        return Estimate(xywh_around(centre_of(own), size_of(own)), 0.0, Status.LOST)
 
     def _leads(self, quick: Estimate) -> bool:
         return quick.score >= SURE and self._trust > TRUSTED
@@ -108,12 +124,12 @@ class Duet:
         sighting = self._finder.look(image, expected, np.maximum(self._size, size_of(expected[0])), widening)
         if sighting is None:
             return None
-        is_jump = is_searching or max(overlap(sighting.xyxy, box) for box in expected) <= 0.1
+        is_jump = is_searching or max(overlap(sighting.xyxy, box) for box in expected) <= JUMP
         is_far = (
             distance(centre_of(sighting.xyxy), centre_of(own), self._size)
             > REACH + REACH_GROWTH * self._lost_for
         )
-        if is_jump and (is_far or self._pursuit.is_rival(sighting.xyxy)):
+        if is_jump and (is_far or self._leads(quick) or self._pursuit.is_rival(sighting.xyxy)):
             return None
         return sighting if self._finder.believes(image, sighting, self._size, is_jump) else None
 

@@ -4,13 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 from scipy.linalg import block_diag
+from scipy.sparse.linalg import LinearOperator, lsqr
 
 from keepsight.core.arrays import Array
 from keepsight.features.channels import principal_axes
 from keepsight.single.regularised import RegularisedFilter
 from keepsight.single.window import Window
 
-ROUNDS = 3
+ROUNDS, STEPS = 3, 20
 DAMPING = 1.0  # of a change to the mixes, beside the mean curvature of the error
 
 
@@ -47,9 +48,14 @@ class FactorisedFilter:
         return numbers.view(np.complex64).reshape(-1, *sample.shape[1:])
 
     def _fit_mixes(self, window: Window, sample: Array) -> None:
-        """The response is linear in them, so this is ridge regression, solved in its dual form."""
+        """The response is linear in them, so this is ridge regression."""
         kept, given = np.nonzero(block_diag(*(np.ones(each[::-1]) for each in self._groups)))
         effects = window.values(self._inner.spectrum[kept].conj() * sample[given]).reshape(len(kept), -1)
-        gram, error = effects.T @ effects, window.values(window.label - self.respond(sample)).ravel()
-        damping = DAMPING * gram.trace() / len(kept) + 1e-9
-        self._mixes[kept, given] += effects @ np.linalg.solve(gram + damping * np.eye(len(gram)), error)
+        error = window.values(window.label - self.respond(sample)).ravel()
+        damping = np.sqrt(DAMPING * np.vdot(effects, effects) / len(kept))
+        operator = LinearOperator(
+            effects.T.shape,
+            lambda x: x.astype(np.float32) @ effects,
+            lambda y: effects @ y.astype(np.float32),
+        )
+        self._mixes[kept, given] += lsqr(operator, error, damping, iter_lim=STEPS)[0]

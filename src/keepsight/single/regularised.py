@@ -40,20 +40,26 @@ class RegularisedFilter:
         self._typical_penalty = 0.7 * float(self._penalty.mean())
         self.spectrum = np.zeros_like(sample)
         self._samples.start(sample)
-        self._solve(FIRST_STEPS)
+        self._solve(self._samples.moments(), FIRST_STEPS)
+
+    def augment(self, samples: list[Array], first_weight: float) -> None:
+        """Also learn altered copies of the first sample, which counts as `first_weight` of them."""
+        moments = self._samples.moments()
+        for count, sample in enumerate(samples, 1):
+            moments.blend(sample, 1 / (count + first_weight))
+        self._solve(moments, FIRST_STEPS)
 
     def learn(self, sample: Array, weight: float) -> None:
         self._frames += 1
         self._samples.add(sample, weight)
         if self._frames % self._every == 0 or self._frames <= self._every:
-            self._solve(self._steps)
+            self._solve(self._samples.moments(), self._steps)
 
     def respond(self, sample: Array) -> Array:
         return correlate(self.spectrum, sample)
 
-    def _solve(self, steps: int) -> None:
-        window, moments = self._window, self._samples.moments()
-        power = moments.power()
+    def _solve(self, moments: Moments, steps: int) -> None:
+        window, power = self._window, moments.power()
         preconditioner = 1 / (0.7 * power + 0.3 * power.mean(axis=0) + self._typical_penalty)
         residual = moments.mean * window.label.conj() - self._apply(moments, self.spectrum)
         direction, previous = np.zeros_like(residual), np.inf

@@ -70,7 +70,7 @@ class FadingSamples:
 
 
 class SampleMixture:
-    """A few weighted means, each of samples that look alike: ECO's model of the sample space (section 3.2)."""
+    """A few weighted means, each of samples that look alike: ECO's sample space model (section 3.2)."""
 
     def __init__(self, rate: float, capacity: int) -> None:
         self._rate, self._capacity = rate, capacity

@@ -26,9 +26,12 @@ class SearchArea:
 
 
 class Window:
-    """A search area laid out for one target. It then stretches with the target's box."""
+    """A search area laid out for one target. It then stretches with the target's box.
 
-    def __init__(self, area: SearchArea, size: Array, cell: int) -> None:
+    With `over`, it covers exactly what that window does, on its own grid.
+    """
+
+    def __init__(self, area: SearchArea, size: Array, cell: int, over: "Window | None" = None) -> None:
         shape = np.minimum(size, size.min() * MAX_ELONGATION)
         extent = area.by_side * shape + area.by_mean * _mean(shape)
         cells = extent / _mean(extent) * np.clip(_mean(extent) / cell, *area.cells)
@@ -36,8 +39,8 @@ class Window:
         self.columns, self.rows = sides.tolist()
         self.cells = self.columns * self.rows
         self.pixels = (self.columns * cell, self.rows * cell)
-        self.target = shape * cells / extent  # in cells
-        self.extent = sides / self.target  # in target widths and heights
+        self.target = sides / over.extent if over else shape * cells / extent  # in cells
+        self.extent: Array = sides / self.target  # in target widths and heights
         self.taper = np.outer(*(np.hanning(side + 2)[1:-1] for side in sides[::-1])).astype(np.float32)
         # Offsets from the cell in which a centred target's response peaks.
         self.x, self.y = (
