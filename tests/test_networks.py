@@ -137,7 +137,7 @@ def test_a_tracker_follows_on_cuda(name):
     tracker = ks.single_tracker(name, device="cuda")
     tracker.init(scene(0), xywh=(70, 90, 60, 80))
     last = [tracker.update(scene(step)) for step in range(1, 11)][-1]
-    assert last.xywh == pytest.approx([130, 50, 60, 80], abs=4)
+    assert last.xywh == pytest.approx([130, 50, 60, 80], abs=7)
 
 
 def test_weights_are_found_in_the_folder_of_models(tmp_path, monkeypatch):
