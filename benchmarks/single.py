@@ -54,7 +54,7 @@ def main(data):
         "OpenCV KCF": cv2.TrackerKCF_create,
         "OpenCV MOSSE": cv2.legacy.TrackerMOSSE_create,
     }
-    ours = ks.list_trackers("single")
+    ours = [name for name in ks.list_trackers("single") if name != "lidar"]
     clips = {group: load_clips(data / "clips" / group) for group in GROUPS}
     runs = {name: {} for name in [*ours, *peers]}
     for clip in (clip for group in clips.values() for clip in group):

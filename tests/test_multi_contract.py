@@ -7,11 +7,12 @@ import sys
 import numpy as np
 import pytest
 from media import ground, paste, texture
+from recipes import for_images
 
 import keepsight as ks
 
 
-@pytest.fixture(params=ks.list_trackers("multi"))
+@pytest.fixture(params=for_images("multi"))
 def make(request):
     return lambda **settings: ks.multi_tracker(request.param, **settings)
 

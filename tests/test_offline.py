@@ -4,6 +4,7 @@ import itertools
 
 import numpy as np
 import pytest
+from recipes import for_images
 from scipy.optimize import linprog
 from scoring import SETS, hota, load_sequences
 
@@ -44,7 +45,7 @@ def test_the_roughness_is_the_sum_of_squared_steps_and_turns():
     assert path @ (lower + np.tril(lower, -1).T) @ path == pytest.approx(expected)
 
 
-@pytest.mark.parametrize("name", ks.list_trackers("multi"))
+@pytest.mark.parametrize("name", for_images("multi"))
 def test_a_gap_is_filled_and_marked_and_a_blip_is_dropped(name):
     frames = [[] if 30 <= n < 50 else [box(2 * n)] for n in range(80)]
     for n in (10, 11):

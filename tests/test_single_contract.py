@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 import pytest
 from media import ground, paste, texture
+from recipes import for_images
 
 import keepsight as ks
 from keepsight.catalog import find_recipe
@@ -14,7 +15,7 @@ GROUND, SIDE = ground(), 36
 SPRITE = texture(SIDE, SIDE, seed=5)
 
 
-@pytest.fixture(params=ks.list_trackers("single"))
+@pytest.fixture(params=for_images("single"))
 def tracker(request):
     if find_recipe(request.param).weights:
         request.getfixturevalue("hub")

@@ -154,7 +154,7 @@ def test_leaving_early_ends_the_decoding_thread(tmp_path):
 
 def test_written_video_is_what_browsers_play_and_keeps_times_and_colours(tmp_path):
     path, image = tmp_path / "out.mp4", np.full((63, 95, 3), [200, 40, 90], np.uint8)
-    with closing(VideoWriter(path, (95, 63), 25)) as writer:
+    with closing(VideoWriter(path, 25)) as writer:
         for time in UNEVEN:
             writer.write(image, 5 + time)
     with av.open(path) as container:

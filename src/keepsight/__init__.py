@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from keepsight.catalog import list_trackers as list_trackers
     from keepsight.catalog import multi_tracker as multi_tracker
     from keepsight.catalog import single_tracker as single_tracker
+    from keepsight.core.calibration import Calibration as Calibration
     from keepsight.core.detections import Detections as Detections
     from keepsight.core.errors import InputError as InputError
     from keepsight.core.errors import KeepsightWarning as KeepsightWarning
@@ -22,13 +23,16 @@ if TYPE_CHECKING:
     from keepsight.evaluation.report import Report as Report
     from keepsight.io.video import read_video as read_video
     from keepsight.offline.tracker import track_offline as track_offline
+    from keepsight.perception.clusters import ClusterDetector as ClusterDetector
     from keepsight.perception.detector import Detector as Detector
     from keepsight.perception.motion_detector import MotionDetector as MotionDetector
     from keepsight.single.carrier import Carrier as Carrier
 
 # Names load on first use, so that `keepsight --help` waits for neither NumPy nor Numba.
 _HOMES = {
+    "Calibration": "core.calibration",
     "Carrier": "single.carrier",
+    "ClusterDetector": "perception.clusters",
     "Detections": "core.detections",
     "Detector": "perception.detector",
     "Estimate": "core.estimate",

@@ -17,10 +17,12 @@ _FAMILIES: dict[Kind, dict[str, str]] = {
     "single": dict.fromkeys(["fast", "mosse", "kcf", "dsst", "staple"], "correlation")
     | dict.fromkeys(["srdcf", "bacf", "strcf", "csrdcf", "eco-hc"], "regularised")
     | dict.fromkeys(["balanced", "hcf", "eco"], "deep")
-    | dict.fromkeys(["accurate", "sam2"], "pretrained"),
+    | dict.fromkeys(["accurate", "sam2"], "pretrained")
+    | {"lidar": "lidar"},
     "multi": {"adaptive": "adaptive"}
     | dict.fromkeys(["iou", "sort", "bytetrack", "cbiou", "ocsort", "hybridsort", "ucmctrack"], "kalman")
-    | dict.fromkeys(["deepsort", "strongsort", "botsort", "deepocsort", "boosttrack"], "appearance"),
+    | dict.fromkeys(["deepsort", "strongsort", "botsort", "deepocsort", "boosttrack"], "appearance")
+    | dict.fromkeys(["3d", "ab3dmot", "centerpoint", "simpletrack"], "solid"),
 }
 _JOBS = {
     "single": "follows one object (ks.single_tracker, keepsight follow)",
@@ -52,5 +54,6 @@ def find_recipe(name: str, kind: Kind | None = None) -> "Recipe":
         if key in families:
             if kind not in (None, each):
                 raise InputError(f"{name} {_JOBS[each]}; here, {choices}")
-            return getattr(import_module(f"keepsight.catalog.{families[key]}"), key.replace("-", "_"))
+            module = import_module(f"keepsight.catalog.{families[key]}")
+            return next(each for each in vars(module).values() if getattr(each, "name", None) == key)
     raise InputError(f"there is no tracker named {name!r}; {choices}")

@@ -24,7 +24,7 @@ LearningRate = Annotated[float, About("the share of the model that each frame re
 Refind = Annotated[bool, About("search the whole frame for a lost target")]
 
 FAST_RATE = 0.01
-SENSORS = ("rgb", "thermal")
+SENSORS = ("rgb", "thermal", "depth")
 ENGINE_DEPARTURES = (
     "The window is resampled to a bounded number of cells, and centred by the target's velocity.",
     "The peak is located to a fraction of a cell.",

@@ -11,7 +11,7 @@ from keepsight.perception.hub import OPEN_VOCABULARY
 from keepsight.single.duet import Duet
 from keepsight.single.pursuit import Pursuit
 from keepsight.single.segmenter import Segmenter
-from keepsight.single.tracker import LanguageModel, SingleTracker
+from keepsight.single.tracker import FusionLevel, LanguageModel, SingleTracker
 
 Model = Annotated[str, About("SAM 2.1's size: tiny, small, base-plus or large")]
 Crop = Annotated[
@@ -34,6 +34,7 @@ def with_sam2(
     weights: Weights = "",
     device: Device = "cpu",
     threads: Threads = 2,
+    fusion: FusionLevel = "late",
     language_model: LanguageModel = OPEN_VOCABULARY,
     fps: Fps = 30.0,
 ) -> SingleTracker:
@@ -44,7 +45,7 @@ def with_sam2(
         Segmenter(for_masks, memories),
         every,
     )
-    return SingleTracker(duet, fps=fps, language_model=language_model, for_clicks=for_masks)
+    return SingleTracker(duet, fps=fps, fusion=fusion, language_model=language_model, for_clicks=for_masks)
 
 
 @recipe(

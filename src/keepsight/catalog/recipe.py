@@ -12,15 +12,12 @@ from keepsight.core.errors import InputError
 @dataclass(frozen=True)
 class Recipe:
     build: Callable[..., Any]
+    name: str
     paper: str | None  # None for a method of our own
     departures: Sequence[str] = ()
     sensors: Sequence[str] = ()
     weights: str | None = None  # with their licence
     engine: Callable[..., Any] | None = None  # whose own settings the function passes on
-
-    @property
-    def name(self) -> str:
-        return self.build.__name__.replace("_", "-")
 
     @property
     def summary(self) -> str:
@@ -38,5 +35,5 @@ class Recipe:
         return self.build(**{name: settings[name].checked(value) for name, value in values.items()})
 
 
-def recipe(**record: Any) -> Callable[[Callable[..., Any]], Recipe]:
-    return lambda build: Recipe(build, **record)
+def recipe(name: str = "", **record: Any) -> Callable[[Callable[..., Any]], Recipe]:
+    return lambda build: Recipe(build, name or build.__name__.replace("_", "-"), **record)

@@ -3,7 +3,7 @@
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -13,7 +13,9 @@ from keepsight.core.errors import InputError
 
 
 def follow(
-    video: Annotated[str, typer.Argument(metavar="VIDEO", help="A video file or a folder of images.")],
+    video: Annotated[
+        str, typer.Argument(metavar="VIDEO", help="A video file, or a folder of images or scans.")
+    ],
     box: Annotated[
         list[str] | None,
         typer.Option(
@@ -32,6 +34,19 @@ def follow(
         list[str] | None,
         typer.Option(metavar="WORDS", help="A target's description. With a box, it helps to find it again."),
     ] = None,
+    box3d: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="X,Y,Z,L,W,H,YAW", help="A target's box in a scan, in metres. Takes @FRAME too."
+        ),
+    ] = None,
+    thermal: Annotated[Path | None, options.of_sensors("SRC", "A thermal video or image folder.")] = None,
+    depth: Annotated[
+        Path | None, options.of_sensors("SRC", "Depth images, in which 0 is no reading.")
+    ] = None,
+    points: options.Points = None,
+    calibration: options.Calibration = None,
+    poses: options.Poses = None,
     start: Annotated[int, typer.Option(min=0, metavar="FRAME", help="The frame to start at, from 0.")] = 0,
     backwards: Annotated[
         bool, typer.Option("--backwards", help="Follow from --start back to frame 0.")
@@ -45,10 +60,13 @@ def follow(
     masks: options.Masks = None,
 ) -> None:
     """Follow chosen objects through a video."""
-    if not (box or mask or point or text):
-        raise InputError("say what to follow, with --box X,Y,W,H, --point X,Y, --mask FILE or --text WORDS")
+    if not (box or mask or point or text or box3d):
+        raise InputError(
+            "say what to follow, with --box X,Y,W,H, --point X,Y, --mask FILE, --text WORDS or --box3d"
+        )
     boxes = [_parse_numbers("--box", "X,Y,W,H", each, start) for each in box or ()]
-    points = [_parse_numbers("--point", "X,Y", each, start) for each in point or ()]
+    solids = [_parse_numbers("--box3d", "X,Y,Z,L,W,H,YAW", each, start) for each in box3d or ()]
+    clicks = [_parse_numbers("--point", "X,Y", each, start) for each in point or ()]
 
     from keepsight.io.image_folder import read_mask
     from keepsight.io.video import read_video
@@ -58,18 +76,29 @@ def follow(
 
     targets = [Target(frame, {"xywh": xywh}) for frame, xywh in boxes]
     targets += [Target(start, {"mask": read_mask(path)}) for path in mask or ()]
-    targets += [Target(frame, {"point": list(zip(xy[::2], xy[1::2], strict=True))}) for frame, xy in points]
+    targets += [Target(frame, {"point": list(zip(xy[::2], xy[1::2], strict=True))}) for frame, xy in clicks]
+    targets += [Target(frame, {"box3d": numbers}) for frame, numbers in solids]
     for place, words in enumerate(
         text or ()
     ):  # in order, each describes a target that is given, or a new one
         if place == len(targets):
             targets.append(Target(start, {}))
         targets[place].prompt["text"] = words
-    tracker, values = options.choose_tracker(tracker, DEFAULT_SINGLE, settings, settings_file, fps)
+    tracker, values = options.choose_tracker(
+        tracker, "lidar" if box3d or points else DEFAULT_SINGLE, settings, settings_file, fps
+    )
     make_tracker = partial(single_tracker, tracker, **values)
     make_tracker()  # checks the name and the settings
-    with read_video(video, start=start, backwards=backwards, fps=values.get("fps")) as frames:
-        outputs = Outputs(output, render, frames, [Path(video), *(mask or ())], console.say, masks)
+    rig: dict[str, Any] = {
+        "thermal": thermal,
+        "depth": depth,
+        "points": points,
+        "calibration": calibration,
+        "poses": poses,
+    }
+    with read_video(video, start=start, backwards=backwards, fps=values.get("fps"), **rig) as frames:
+        inputs = [Path(video), *(mask or ()), *filter(None, rig.values())]
+        outputs = Outputs(output, render, frames, inputs, console.say, masks, _formats(frames, tracker))
         total = start + 1 if backwards else frames.frame_count and frames.frame_count - start
         results = follow(frames, targets, make_tracker)
         console.run(
@@ -80,10 +109,27 @@ def follow(
         )
 
 
+def _formats(frames: Any, tracker: str) -> Any:
+    from keepsight.io.results import FORMATS
+
+    has_scans, rig = "points" in frames.sensors, frames.calibration
+    if has_scans != (tracker.lower() == "lidar"):
+        raise InputError(
+            "only the tracker lidar takes scans, and it starts from --box3d or, with images, from any prompt"
+            if has_scans
+            else "the points stream is missing: give a folder of scans as the VIDEO, or with --points"
+        )
+    if not (has_scans or ("depth" in frames.sensors and rig and rig.intrinsics is not None)):
+        return FORMATS
+    from keepsight.io.results3d import TABLES_3D, formats_3d
+
+    return formats_3d(rig) if has_scans else FORMATS | TABLES_3D
+
+
 def _parse_numbers(option: str, form: str, text: str, start: int) -> tuple[int, list[float]]:
     written, at, frame = text.partition("@")
     with suppress(ValueError):
         numbers = options.parse_numbers(written)
-        if len(numbers) == 4 or (form == "X,Y" and len(numbers) % 2 == 0):
+        if len(numbers) == len(form.split(",")) or (form == "X,Y" and len(numbers) % 2 == 0):
             return int(frame) if at else start, numbers
     raise InputError(f"{option} takes {form} or {form}@FRAME, not {text!r}")

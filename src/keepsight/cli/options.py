@@ -31,10 +31,23 @@ Output = Annotated[
         "--output",
         "-o",
         metavar="FILE",
-        help="A .csv, .txt (MOTChallenge) or .jsonl file, not standard output.",
+        help="A .csv, .jsonl or .txt (MOTChallenge; KITTI for 3D) file, not standard output.",
     ),
 ]
 Render = Annotated[Path | None, typer.Option(metavar="FILE", help="Draw the results into this .mp4 file.")]
+
+
+def of_sensors(metavar: str, text: str) -> Any:
+    return typer.Option(metavar=metavar, help=text, rich_help_panel="Other sensors")
+
+
+Points = Annotated[Path | None, of_sensors("FOLDER", "LiDAR scans that go with the video.")]
+Calibration = Annotated[
+    Path | None, of_sensors("FILE", "How the sensors lie to each other: JSON, or KITTI's text.")
+]
+Poses = Annotated[
+    Path | None, of_sensors("FILE", "The LiDAR's pose in each frame: matrices, or KITTI's oxts.")
+]
 Masks = Annotated[
     Path | None,
     typer.Option(metavar="PATH", help="Write each object's mask: a .txt (MOTS), or a folder of PNGs."),

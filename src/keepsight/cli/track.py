@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from keepsight.catalog import DEFAULT_MULTI, multi_tracker
+import keepsight as ks
+from keepsight.catalog import DEFAULT_MULTI, find_recipe, multi_tracker
 from keepsight.cli import console, options
 from keepsight.core.errors import InputError
 
@@ -24,10 +25,11 @@ def _of_detectors(metavar: str, text: str) -> Any:
 
 def track(
     video: Annotated[
-        str | None, typer.Argument(metavar="[VIDEO]", help="A video file or a folder of images.")
+        str | None, typer.Argument(metavar="[VIDEO]", help="A video file, or a folder of images or scans.")
     ] = None,
     detections: Annotated[
-        Path | None, _of_detectors("FILE", "MOTChallenge text, or a CSV with named columns.")
+        Path | None,
+        _of_detectors("FILE", "MOTChallenge or KITTI text, a CSV with named columns, or nuScenes JSON."),
     ] = None,
     detector: Annotated[
         str | None,
@@ -67,6 +69,15 @@ def track(
     camera: Annotated[
         Path | None, typer.Option(metavar="FILE", help="The camera's motion, as a 2x3 warp for each frame.")
     ] = None,
+    points: options.Points = None,
+    calibration: options.Calibration = None,
+    poses: options.Poses = None,
+    camera_detections: Annotated[
+        Path | None, options.of_sensors("FILE", "Image boxes, to support 3D ones.")
+    ] = None,
+    samples: Annotated[
+        Path | None, options.of_sensors("FILE", "nuScenes' sample.json, for order and times.")
+    ] = None,
     offline: Annotated[
         bool, typer.Option("--offline", help="Use the frames to come too: relink, fill gaps and smooth.")
     ] = False,
@@ -86,32 +97,43 @@ def track(
         raise InputError("--detect-every needs a video, and a trained --detector, --text or --detections")
 
     from keepsight.io.detection_file import read_detections
+    from keepsight.io.results import FORMATS
+    from keepsight.io.results3d import formats_3d
+    from keepsight.io.rig_files import read_rig
     from keepsight.io.staging import refuse_overwriting
     from keepsight.io.video import read_video
     from keepsight.pipeline import detected
     from keepsight.pipeline import track as pipeline
     from keepsight.pipeline.outputs import Outputs
 
-    tracker, values = options.choose_tracker(tracker, DEFAULT_MULTI, settings, settings_file, fps)
-    if not (detections or is_trained):
-        values = {"camera_motion": False} | values  # the motion detector finds nothing while the camera moves
-    engine, fps = multi_tracker(tracker, **values), values.get("fps")
-    file = read_detections(detections, with_ids=offline) if detections else None
-    camera, warps = _camera_motion(camera, detections)
-    hindsight = None
-    if offline:
-        from keepsight.offline.tracker import OfflineTracker
-
-        hindsight = OfflineTracker(engine)
+    name, values = options.choose_tracker(tracker, "", settings, settings_file, fps)
+    wants_3d, fps = "lidar" in find_recipe(name, "multi").sensors if name else None, values.get("fps")
+    rig, all_poses = read_rig(calibration, poses)
+    to_camera = rig.lidar_to_camera if rig else None
+    file = read_detections(detections, offline, to_camera, samples, wants_3d is False) if detections else None
 
     with ExitStack() as stack:
 
         def open_video() -> "Video":
-            return stack.enter_context(read_video(str(video), fps=fps))
+            return stack.enter_context(read_video(str(video), fps=fps, points=points))
 
         frames = open_video() if video else None
-        inputs = [Path(source) for source in (video, detections, camera) if source]
-        outputs = Outputs(output, render, frames, inputs, console.say, masks)
+        has_scans = frames is not None and "points" in frames.sensors
+        in_3d = file.solids is not None if file else has_scans and not is_trained
+        has_rig = bool(calibration or poses or camera_detections)
+        _check_space(name, wants_3d, in_3d, has_rig or has_scans, detect_every != 1 or bool(camera))
+        if not (
+            detections or is_trained or in_3d
+        ):  # the motion detector finds nothing while the camera moves
+            values = {"camera_motion": False} | values
+        engine = multi_tracker(name or ("3d" if in_3d else DEFAULT_MULTI), **values)
+        camera, warps = (None, {}) if in_3d else _camera_motion(camera, detections)
+        hindsight = _hindsight(engine) if offline else None
+
+        sources = video, detections, camera, points, calibration, poses, camera_detections, samples
+        inputs = [Path(source) for source in sources if source]
+        formats = formats_3d(rig, file.samples if file else None) if in_3d else FORMATS
+        outputs = Outputs(output, render, frames, inputs, console.say, masks, formats)
         label: pipeline.Labeller = file.label if file else lambda _: None
         total = frames.frame_count if frames else None
         if file:
@@ -125,11 +147,11 @@ def track(
             steps = pipeline.video_steps(frames, file)
         elif frames:
             if file:
-                detect = detected.replayed(file, detect_every)
+                detect: Any = detected.replayed(file, detect_every)
+            elif in_3d:
+                detect = ks.ClusterDetector()
             elif is_trained:
-                from keepsight.perception.detector import Detector
-
-                detect = trained = Detector(
+                detect = ks.Detector(
                     detector,
                     text=text,
                     classes=classes or (),
@@ -138,14 +160,15 @@ def track(
                     embed=embed,
                     device=device,
                 )
-                label = trained.label
             else:
                 detect = _motion_detector(str(video), fps)
-            if detect_every != 1:
-                from keepsight.single.carrier import Carrier
-
-                detect = Carrier(detect, detect_every)
-            steps = detected.detector_steps(frames, detect)
+            label = getattr(detect, "label", label)
+            steps = detected.detector_steps(
+                frames, detect if detect_every == 1 else ks.Carrier(detect, detect_every)
+            )
+        if has_rig:
+            witness = read_detections(camera_detections, in_image=True) if camera_detections else None
+            steps = pipeline.on_a_rig(steps, rig, all_poses, witness)
         if save_detections:
             refuse_overwriting(inputs, save_detections, "detections")
             steps = detected.saved(steps, outputs.also(save_detections), label, detect_every)
@@ -162,6 +185,30 @@ def track(
 
             results = with_masks(results, device)
         console.run(results, outputs, total, rows_on_stdout=output is None)
+
+
+def _hindsight(engine: Any) -> Any:
+    from keepsight.offline.tracker import with_hindsight
+
+    return with_hindsight(engine)
+
+
+def _check_space(
+    tracker: str, wants_3d: bool | None, in_3d: bool, has_rig: bool, has_2d_options: bool
+) -> None:
+    if wants_3d not in (None, in_3d):
+        given, other = (
+            ("3D", "3d, ab3dmot, centerpoint or simpletrack") if in_3d else ("image", DEFAULT_MULTI)
+        )
+        raise InputError(
+            f"{tracker} does not track {given} boxes, which is what the input gives; {other} does"
+        )
+    if in_3d and has_2d_options:
+        raise InputError("--detect-every and --camera are for image boxes, not for 3D ones")
+    if has_rig and not in_3d:
+        raise InputError(
+            "--points, --calibration, --poses and --camera-detections need 3D detections or scans"
+        )
 
 
 def _camera_motion(camera: Path | None, detections: Path | None) -> tuple[Path | None, dict[int, Any]]:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from keepsight.core import boxes3d
 from keepsight.core.arrays import Array, as_numbers, as_rows
 from keepsight.core.errors import InputError
 from keepsight.core.shapes import POINT_RADIUS, as_masks, mask_bounds, oriented_bounds, point_bounds
@@ -20,13 +21,23 @@ class Detections:
 
     Give `xyxy`, `box3d`, or a shape whose bounds become `xyxy`: `cxcywha`, an oriented box with its angle
     in radians from x towards y; `masks`, as `(N, H, W)`; or `points`, as `x, y`, with a `radius` in pixels.
-    Scores default to 1 and classes to 0.
+    `velocities` go with `box3d`, in metres a second along x and y. Scores default to 1 and classes to 0.
 
     >>> len(Detections(xyxy=[[10, 20, 50, 120]], scores=[0.9]))
     1
     """
 
-    __slots__ = ("box3d", "classes", "cxcywha", "embeddings", "masks", "points", "scores", "xyxy")
+    __slots__ = (
+        "box3d",
+        "classes",
+        "cxcywha",
+        "embeddings",
+        "masks",
+        "points",
+        "scores",
+        "velocities",
+        "xyxy",
+    )
 
     def __init__(
         self,
@@ -40,6 +51,7 @@ class Detections:
         scores: ArrayLike | None = None,
         classes: ArrayLike | None = None,
         embeddings: ArrayLike | None = None,
+        velocities: ArrayLike | None = None,
     ) -> None:
         self.box3d = None if box3d is None else as_rows(box3d, "box3d", 7)
         self.cxcywha = None if cxcywha is None else as_rows(cxcywha, "cxcywha", 5)
@@ -52,11 +64,14 @@ class Detections:
         self.scores = np.ones(count) if scores is None else as_numbers(scores, "scores").ravel()
         self.classes: Array = np.zeros(count) if classes is None else as_numbers(classes, "classes").ravel()
         self.embeddings = None if embeddings is None else _as_embeddings(embeddings)
+        self.velocities = None if velocities is None else as_rows(velocities, "velocities", 2)
         for name in self.__slots__:
             column: Sized | None = getattr(self, name)
             if column is not None and len(column) != count:
                 raise InputError(f"detections have {count} boxes, but {len(column)} {name}")
-        if self.xyxy is not None:
+        if self.box3d is not None:
+            boxes3d.check_rows(np.column_stack([self.box3d, self.scores, self.classes]))
+        elif self.xyxy is not None:
             check_rows(self.as_array())
         self.classes = self.classes.astype(np.int64)
 
@@ -80,7 +95,9 @@ class Detections:
     def as_array(self) -> Array:
         """Rows of `x1, y1, x2, y2, score, class`."""
         if self.xyxy is None:
-            raise InputError("these detections have box3d only, and image boxes (xyxy) are needed")
+            raise InputError(
+                "these detections have box3d only: give xyxy too, or use a 3D tracker such as 3d"
+            )
         rows = np.empty((len(self.xyxy), CLASS + 1))  # twice as quick as stacking
         rows[:, :SCORE], rows[:, SCORE], rows[:, CLASS] = self.xyxy, self.scores, self.classes
         return rows
@@ -136,3 +153,26 @@ def as_table(detections: Detections | ArrayLike | None) -> Array:
     if isinstance(detections, Detections):
         return detections.as_array()
     return as_rows([] if detections is None else detections, "detections", 5, 6).copy()
+
+
+def as_table_3d(detections: Detections | ArrayLike | None) -> Array:
+    """Any form of a frame's 3D detections, as a new array with all the columns of `core.boxes3d`."""
+    if not isinstance(detections, Detections):
+        rows = as_rows([] if detections is None else detections, "3D detections", 8, 9)
+        table = np.full((len(rows), boxes3d.COLUMNS), np.nan)
+        table[:, boxes3d.CLASS], table[:, : rows.shape[1]] = 0, rows
+        return table
+    table = np.full((len(detections), boxes3d.COLUMNS), np.nan)
+    if len(detections):
+        if detections.box3d is None:
+            raise InputError("this tracker needs 3D detections (box3d), and these have image boxes only")
+        table[:, : boxes3d.BOX], table[:, boxes3d.SCORE], table[:, boxes3d.CLASS] = (
+            detections.box3d,
+            detections.scores,
+            detections.classes,
+        )
+        if detections.velocities is not None:
+            table[:, boxes3d.VELOCITY : boxes3d.XYXY] = detections.velocities
+        if detections.xyxy is not None:
+            table[:, boxes3d.XYXY :] = detections.xyxy
+    return table

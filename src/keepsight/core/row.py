@@ -15,3 +15,5 @@ class Row(NamedTuple):
     label: int | str | None
     status: str
     mask: Array | None = None
+    box3d: Sequence[float] | None = None
+    velocity: Sequence[float] | None = None

@@ -7,6 +7,7 @@ from keepsight.core.arrays import Array, to_xywh
 # The columns of the table behind `Tracks`, after the box's four.
 SCORE, CLASS, ID, ROW = range(4, 8)
 COLUMNS = 8
+BOX3D, VELOCITY, COLUMNS_3D = 8, 15, 17  # which only a 3D tracker has
 NO_ROW, FILLED_IN = -1, -2  # in the place of a row: predicted, and interpolated
 STATUSES = np.array(["observed", "predicted", "interpolated"])
 
@@ -32,6 +33,16 @@ class Tracks:
     @property
     def xywh(self) -> Array:
         return to_xywh(self.xyxy)
+
+    @property
+    def box3d(self) -> Array | None:
+        """From a 3D tracker, whose `xyxy` is NaN where it knows no image box."""
+        return self._table[:, BOX3D:VELOCITY] if self._table.shape[1] > COLUMNS else None
+
+    @property
+    def velocities(self) -> Array | None:
+        """From a 3D tracker: metres a second along x and y. With poses, they are over the ground."""
+        return self._table[:, VELOCITY:] if self._table.shape[1] > COLUMNS else None
 
     @property
     def scores(self) -> Array:

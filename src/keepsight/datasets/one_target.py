@@ -83,13 +83,15 @@ def with_groundtruth(folder: Path) -> Iterator[Sequence]:
         facts["attributes"] = tuple(file.stem for file in tags if _numbers(file).any())
     elif (table := open_table(truth, "")).names or table.width not in (4, 8):
         facts["protocol"] = None  # it may be of many objects
-    yield Sequence(folder.name, truth, frames=frames, **facts)
+    yield Sequence(folder.name, truth, frames=frames, others=_others(folder), **facts)
 
 
 def colour_and_thermal(folder: Path) -> Iterator[Sequence]:
     """LasHeR, which is scored on one truth; RGBT234; and GTOT, whose boxes are corners."""
     if "lasher" in "".join(folder.parts[-3:]).lower() and (folder / "init.txt").exists():
-        yield Sequence(folder.name, folder / "init.txt", "one-pass", folder / "visible")
+        yield Sequence(
+            folder.name, folder / "init.txt", "one-pass", folder / "visible", others=_others(folder)
+        )
     elif (folder / "visible.txt").exists() and (folder / "infrared.txt").exists():
         yield Sequence(
             folder.name,
@@ -97,11 +99,14 @@ def colour_and_thermal(folder: Path) -> Iterator[Sequence]:
             "RGB-T",
             folder / "visible",
             thermal_truth=folder / "infrared.txt",
+            others=_others(folder),
         )
     elif (folder / "groundTruth_v.txt").exists():
         xyxy = [open_table(folder / f"groundTruth_{sensor}.txt", "").numbers(range(4)) for sensor in "vi"]
         colour, thermal = map(to_xywh, xyxy)
-        yield Sequence(folder.name, colour, "GTOT", folder / "v", thermal_truth=thermal)
+        yield Sequence(
+            folder.name, colour, "GTOT", folder / "v", thermal_truth=thermal, others=_others(folder)
+        )
 
 
 def princeton(folder: Path) -> Iterator[Sequence]:
@@ -109,7 +114,13 @@ def princeton(folder: Path) -> Iterator[Sequence]:
     if (folder / "init.txt").exists() and (folder / "depth").is_dir():
         truth = folder / f"{folder.name}.txt"
         xywh = open_table(truth if truth.exists() else folder / "init.txt", "").numbers(range(4))
-        yield Sequence(folder.name, xywh, "long-term", next(folder.glob("video.*"), folder / "rgb"))
+        yield Sequence(
+            folder.name,
+            xywh,
+            "long-term",
+            next(folder.glob("video.*"), folder / "rgb"),
+            others=_others(folder),
+        )
 
 
 def need_for_speed(folder: Path) -> Iterator[Sequence]:
@@ -169,6 +180,17 @@ def loose(folder: Path, tables: list[Path]) -> Iterator[Sequence]:
         yield Sequence(truth.stem, truth, attributes=_flagged(truth), **facts)
     if not tables and any(folder.glob("*.png")):
         yield Sequence(folder.name, folder, "DAVIS")
+
+
+def _others(folder: Path) -> dict[str, Path]:
+    thermal = [
+        *folder.glob("thermal.*"),
+        folder / "infrared",
+        folder / "i",
+        *[folder / "ir"] * (folder / "color").is_dir(),
+    ]
+    places = {"thermal": thermal, "depth": [folder / "depth"]}
+    return {name: found for name, each in places.items() if (found := next(filter(Path.exists, each), None))}
 
 
 def _flagged(truth: Path) -> tuple[str, ...]:

@@ -1,6 +1,6 @@
 """One sequence of a data set: where its parts are, and what its layout says about it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +28,7 @@ class Sequence:
     attributes: tuple[str, ...] = ()
     sentence: str | None = None
     other_name: str | None = None  # that toolkits give its results
+    others: dict[str, Path] = field(default_factory=dict)  # further streams, as `read_video` names them
 
 
 def open_table(source: Any, role: str) -> Table:

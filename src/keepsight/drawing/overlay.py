@@ -35,17 +35,16 @@ class Overlay:
             cv2.polylines(rgb, [points], False, colour_of(identity), weight, cv2.LINE_AA)
         notice_line = 0
         for row in rows:
-            words = [row.id, row.label, None if row.status in PLAIN_STATUSES else row.status]
-            text, colour = " ".join(str(word) for word in words if word is not None), colour_of(row.id)
+            text, colour = caption(row), colour_of(row.id)
             if row.mask is not None:
                 rgb[row.mask] = rgb[row.mask] // 2 + np.array(colour, np.uint8) // 2
             if row.id in boxes:
                 x1, y1, x2, y2 = boxes[row.id]
                 cv2.rectangle(rgb, (x1, y1), (x2, y2), colour, weight + (row.status in PLAIN_STATUSES))
-                _tag(rgb, text, x1, y1, colour, weight)
-            else:
+                tag(rgb, text, x1, y1, colour, weight)
+            elif not row.box3d:
                 notice_line += 1
-                _tag(rgb, text, 4, notice_line * 20 * weight, colour, weight)
+                tag(rgb, text, 4, notice_line * 20 * weight, colour, weight)
 
     def _extend_trails(self, time: float, boxes: dict[int, list[int]]) -> None:
         for identity, (x1, y1, x2, y2) in boxes.items():
@@ -57,6 +56,11 @@ class Overlay:
                 del self._trails[identity]
 
 
+def caption(row: Row) -> str:
+    words = [row.id, row.label, None if row.status in PLAIN_STATUSES else row.status]
+    return " ".join(str(word) for word in words if word is not None)
+
+
 def colour_of(identity: int) -> Colour:
     return tuple(round(255 * level) for level in colorsys.hsv_to_rgb(identity * GOLDEN_RATIO % 1, 0.65, 1))
 
@@ -66,7 +70,7 @@ def _corners(xywh: Sequence[float]) -> list[int]:
     return [round(min(max(value, -FAR), FAR)) for value in (x, y, x + width, y + height)]
 
 
-def _tag(rgb: Array, text: str, x: int, y: int, colour: Colour, weight: int) -> None:
+def tag(rgb: Array, text: str, x: int, y: int, colour: Colour, weight: int) -> None:
     scale, margin = 0.4 * weight, 2 * weight
     (width, height), _ = cv2.getTextSize(text, FONT, scale, weight)
     x, y = max(x, 0), max(y, height + 2 * margin)

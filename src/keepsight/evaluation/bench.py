@@ -131,7 +131,7 @@ def true_boxes(sequence: Sequence) -> Any:
 
 def _key(code: str, sequence: Sequence) -> str:
     """Changes with the tracker, and with the sequence's files."""
-    parts = sequence.truth, sequence.frames, sequence.detections
+    parts = sequence.truth, sequence.frames, sequence.detections, *sequence.others.values()
     files = [
         (str(each), each.stat().st_size, each.stat().st_mtime_ns)
         for each in parts
@@ -175,7 +175,8 @@ def _track(sequence: Sequence, tracker: Any) -> Iterator[Result]:
 
 def _follow(sequence: Sequence, tracker: Any) -> Iterator[Result]:
     truth = true_boxes(sequence)
-    with read_video(str(sequence.frames), start=sequence.first_frame, fps=sequence.fps) as video:
+    others: dict[str, Any] = sequence.others
+    with read_video(str(sequence.frames), start=sequence.first_frame, fps=sequence.fps, **others) as video:
         results = follow(video, [Target(sequence.first_frame, {"xywh": truth[0].tolist()})], lambda: tracker)
         yield from islice(results, len(truth) if len(truth) > 1 else None)  # a test split has one row
 

@@ -12,6 +12,7 @@ from keepsight.core.errors import InputError
 from keepsight.datasets.sequence import Sequence, open_table
 from keepsight.evaluation.many import ALL
 from keepsight.geometry.boxes3d import overlaps_3d
+from keepsight.io.columns import COLUMNS_3D
 from keepsight.io.trajectory import has_area, read_trajectory
 from keepsight.metrics import one_pass
 from keepsight.metrics.tally import EPSILON, Scores, Tally, percent
@@ -146,15 +147,20 @@ def _gtot_scores(tally: Tally) -> Scores:
 
 def _in_3d(sequence: Sequence, truth: Any, results: Any) -> Tally:
     tables = truth, open_table(results, "the results")
-    for table in tables:
-        if table.width != BOX3D_COLUMNS:
-            raise InputError(f"{table.origin}: the rows must be x,y,z,length,width,height,yaw")
-    true, found = (table.numbers(range(BOX3D_COLUMNS)) for table in tables)
+    true, found = map(_boxes_3d, tables)
     check_lengths(len(true), len(found))
     true, found = (each[~np.isnan(true).any(axis=1)] for each in (true, found))
     return one_pass.tally_3d(
         np.nan_to_num(overlaps_3d(true, found)), np.linalg.norm(true[:, :3] - found[:, :3], axis=1)
     )
+
+
+def _boxes_3d(table: Any) -> Array:
+    if set(COLUMNS_3D) <= set(table.names or ()):
+        return table.numbers([table.names.index(name) for name in COLUMNS_3D], blanks=True)
+    if table.width != BOX3D_COLUMNS:
+        raise InputError(f"{table.origin}: the rows must be x,y,z,length,width,height,yaw")
+    return table.numbers(range(BOX3D_COLUMNS))
 
 
 def _masks(sequence: Sequence, truth: Path, results: Any) -> Tally:

@@ -10,6 +10,11 @@ OUTLIERS = 0.1  # percent of the pixels at each end that may clip: hot and dead 
 DRIFT = 0.25  # of the range
 
 
+def sample_of(image: Array, count: int = 1000) -> Array:
+    stride = max(int((image.size / count) ** 0.5), 1)
+    return image[::stride, ::stride]
+
+
 class Exposure:
     """Stretches the range that a 16-bit or float video really uses over 8 bits.
 
@@ -20,13 +25,14 @@ class Exposure:
         self._range: Array | None = None
 
     def __call__(self, image: Array) -> Array:
-        if image.dtype != np.uint8:
-            image = self._stretch(image.astype(np.float32))
+        image = self.in_8_bits(image)
         return cv2.cvtColor(image, cv2.COLOR_GRAY2RGB) if image.ndim == 2 else np.ascontiguousarray(image)
 
+    def in_8_bits(self, image: Array) -> Array:
+        return image if image.dtype == np.uint8 else self._stretch(image.astype(np.float32))
+
     def _stretch(self, image: Array) -> Array:
-        stride = max(int((image.size / SAMPLES) ** 0.5), 1)
-        sample = image[::stride, ::stride]
+        sample = sample_of(image, SAMPLES)
         sample = sample[np.isfinite(sample)]
         seen = np.percentile(sample, [OUTLIERS, 100 - OUTLIERS]) if len(sample) else np.zeros(2)
         if seen[0] == seen[1]:  # a small object on a flat background

@@ -28,6 +28,7 @@ SPELLINGS = {
     "score": ("score", "conf", "confidence", "scores", "prob", "probability", "flag"),
     "class": ("class", "classname", "label", "name", "category", "classid", "cls", "categoryid"),
 }
+COLUMNS_3D = ("x3d", "y3d", "z3d", "l3d", "w3d", "h3d", "yaw")
 KNOWN_NAMES = {spelling for spellings in SPELLINGS.values() for spelling in spellings}
 LAYOUTS = (
     ("x", "y", "x2", "y2"),
@@ -142,8 +143,11 @@ def read_classes(table: Table) -> tuple[Array, list[str] | None]:
     try:
         return table.numbers([column])[:, 0], None
     except InputError:
-        texts = table.texts(column)
-    # "Car" and "car" are one class, under the spelling that came first.
+        return numbered_classes(table.texts(column))
+
+
+def numbered_classes(texts: list[str]) -> tuple[Array, list[str]]:
+    """Names that differ only in case are one class, under the spelling that came first."""
     numbers: dict[str, int] = {}
     classes = np.array([numbers.setdefault(text.casefold(), len(numbers)) for text in texts])
     return classes, [texts[row] for row in np.unique(classes, return_index=True)[1]]

@@ -1,4 +1,4 @@
-"""Detections from MOTChallenge text, or from a CSV with named columns."""
+"""A file of detections: MOTChallenge text, a CSV with named columns, or any of the 3D formats."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -6,11 +6,24 @@ from pathlib import Path
 import numpy as np
 
 from keepsight.core.arrays import Array
+from keepsight.core.boxes3d import BOX, VELOCITY, XYXY
 from keepsight.core.detections import CLASS, SCORE, Detections, first_fault
 from keepsight.core.errors import InputError
-from keepsight.io.columns import KNOWN_NAMES, NO_HEADER, find_columns, read_boxes, read_classes, refuse
+from keepsight.io.columns import (
+    COLUMNS_3D,
+    KNOWN_NAMES,
+    NO_HEADER,
+    find_columns,
+    read_boxes,
+    read_classes,
+    refuse,
+)
+from keepsight.io.detection_file3d import NAMES_3D, Solids, is_3d, read_nuscenes_solids, read_solids
+from keepsight.io.nuscenes import Samples
 from keepsight.io.sequence_info import sequence_info
 from keepsight.io.table import Table, read_table
+
+LIDAR_FPS = 10.0
 
 
 @dataclass
@@ -26,10 +39,20 @@ class DetectionFile:
     fps: float | None  # from the seqinfo.ini of a MOTChallenge sequence
     ids: Array | None  # where they were asked for, and the file is a tracker's output
     cxcywha: Array | None
+    solids: Array | None = None  # 3D detections, with the columns of `core.boxes3d`
+    samples: Samples | None = None  # of nuScenes
 
     def in_frame(self, number: int) -> Array | Detections:
         span = self._span(number)
         rows = self.rows[span]
+        if self.solids is not None:
+            return Detections(
+                rows[:, :4],
+                box3d=self.solids[span, :BOX],
+                scores=rows[:, SCORE],
+                classes=rows[:, CLASS],
+                velocities=self.solids[span, VELOCITY:XYXY],
+            )
         if self.cxcywha is None:
             return rows
         return Detections(cxcywha=self.cxcywha[span], scores=rows[:, SCORE], classes=rows[:, CLASS])
@@ -46,8 +69,19 @@ class DetectionFile:
         return class_id if self.has_classes else None
 
 
-def read_detections(path: Path, with_ids: bool = False) -> DetectionFile:
-    table = read_table(path, KNOWN_NAMES)
+def read_detections(
+    path: Path,
+    with_ids: bool = False,
+    lidar_to_camera: Array | None = None,
+    samples: Path | None = None,
+    in_image: bool = False,
+) -> DetectionFile:
+    """KITTI's boxes come in the LiDAR's axes if those are known. `samples` is nuScenes' sample.json."""
+    if path.suffix.lower() == ".json":
+        return _of_solids(path, read_nuscenes_solids(path, samples))
+    table = read_table(path, KNOWN_NAMES | NAMES_3D)
+    if is_3d(table) and not (in_image and COLUMNS_3D[0] in (table.names or ())):
+        return _of_solids(path, read_solids(table, lidar_to_camera, in_image and not table.names))
     if len(table) and table.names is None and "score" not in find_columns(table):
         raise table.error(0, NO_HEADER)
     values, (classes, class_names) = read_boxes(table, ("score", "time", "angle")), read_classes(table)
@@ -75,6 +109,32 @@ def read_detections(path: Path, with_ids: bool = False) -> DetectionFile:
         fps,
         ids,
         None if oriented is None else oriented[order],
+    )
+
+
+def _of_solids(path: Path, solids: Solids) -> DetectionFile:
+    order = np.argsort(solids.frames, kind="stable")
+    table, names, times = (
+        solids.rows[order],
+        solids.class_names,
+        None if solids.times is None else solids.times[order],
+    )
+    if times is not None and not (np.isfinite(times).all() and (np.diff(times) >= 0).all()):
+        raise InputError(f"{path}: the times must be finite, and not go back")
+    rows = np.column_stack([table[:, XYXY:], table[:, BOX:VELOCITY]])
+    fps = LIDAR_FPS if times is None else None
+    return DetectionFile(
+        path,
+        solids.frames[order],
+        rows,
+        times,
+        names,
+        bool(names),
+        fps,
+        None,
+        None,
+        None if solids.in_image else table,
+        solids.samples,
     )
 
 

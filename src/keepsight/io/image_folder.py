@@ -1,6 +1,5 @@
 """A folder of images as a video."""
 
-import re
 from collections.abc import Generator
 from pathlib import Path
 
@@ -11,37 +10,28 @@ from keepsight.core.arrays import Array
 from keepsight.core.errors import InputError
 from keepsight.core.frame import Frame
 from keepsight.io.folders import inner_folder
+from keepsight.io.numbered_files import NumberedFiles, files_in
 
 SUFFIXES = (".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp")
 USUAL_SUBFOLDERS = ("img", "img1")  # of a sequence in OTB, LaSOT or MOTChallenge
-DEFAULT_FPS = 30.0
 
 
-class ImageFolder:
-    def __init__(self, folder: Path, fps: float | None) -> None:
-        folder = inner_folder(folder, USUAL_SUBFOLDERS)
-        self._paths = image_paths(folder)
-        if not self._paths:
-            raise InputError(f"{folder}: no images ({', '.join(SUFFIXES)}) are in this folder")
-        height, width = read_image(self._paths[0]).shape[:2]
-        self.size = (width, height)
-        self.fps = fps or DEFAULT_FPS
-        self.frame_count: int | None = len(self._paths)
+class ImageFolder(NumberedFiles):
+    def __init__(self, folder: Path, fps: float | None, usual_fps: float, is_depth: bool = False) -> None:
+        super().__init__(inner_folder(folder, USUAL_SUBFOLDERS), "images", SUFFIXES, fps, usual_fps)
+        height, width = read_image(self.paths[0]).shape[:2]
+        self.size, self._resampling = (width, height), cv2.INTER_NEAREST if is_depth else cv2.INTER_AREA
 
     def frames(self, start: int) -> Generator[Frame]:
-        if start >= len(self._paths):
-            folder = self._paths[0].parent
-            raise InputError(f"{folder}: there is no frame {start}; the last is {len(self._paths) - 1}")
-        for number, path in enumerate(self._paths[start:], start):
+        for path, time in self.files_from(start):
             image = read_image(path)
             if image.shape[1::-1] != self.size:
-                image = cv2.resize(image, self.size, interpolation=cv2.INTER_AREA)
-            yield Frame(rgb=image, time=number / self.fps)
+                image = cv2.resize(image, self.size, interpolation=self._resampling)
+            yield Frame(rgb=image, time=time)
 
 
 def image_paths(folder: Path) -> list[Path]:
-    images = (p for p in folder.iterdir() if p.suffix.lower() in SUFFIXES and not p.name.startswith("."))
-    return sorted(images, key=_natural_order)
+    return files_in(folder, SUFFIXES)
 
 
 def read_image(path: Path) -> Array:
@@ -57,12 +47,3 @@ def read_mask(path: Path) -> Array:
     """True wherever an image is not black."""
     ringing = 127 if path.suffix.lower() in (".jpg", ".jpeg") else 0
     return np.atleast_3d(read_image(path)).max(axis=2) > ringing
-
-
-def _natural_order(path: Path) -> tuple[list[int | str], str]:
-    """Puts 2.jpg before 10.jpg, and 1.25.png before 1.5.png, as timestamps need."""
-    if re.fullmatch(r"\d+\.\d+", path.stem):
-        whole, fraction = path.stem.split(".")
-        return ["", int(whole), "." + fraction], path.name
-    parts = re.split(r"(\d+)", path.stem.casefold())
-    return [int(part) if index % 2 else part for index, part in enumerate(parts)], path.name

@@ -3,10 +3,10 @@
 import csv
 import io
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from keepsight.core.errors import InputError
 from keepsight.core.row import Row
@@ -15,6 +15,7 @@ from keepsight.core.row import Row
 class Format(NamedTuple):
     header: str
     lines: Callable[[int, float, Sequence[Row]], str]  # from a frame's number, time and rows
+    footer: str = ""
 
 
 COLUMNS = ("frame", "time", "id", "x", "y", "w", "h", "score", "class", "status")
@@ -25,7 +26,7 @@ def _csv_lines(frame: int, time: float, rows: Sequence[Row]) -> str:
     return "".join(
         [
             f"{start},{identity},{_box_cells(xywh)},{score:.6g},{text_cell(label)},{status}\n"
-            for identity, xywh, score, label, status, _ in rows
+            for identity, xywh, score, label, status, _, _, _ in rows
         ]
     )
 
@@ -37,12 +38,13 @@ def _mot_lines(frame: int, time: float, rows: Sequence[Row]) -> str:
 
 
 def _json_lines(frame: int, time: float, rows: Sequence[Row]) -> str:
-    lines = []
-    for identity, xywh, score, label, status, _ in rows:
-        box = [float(f"{value:.6g}") for value in xywh] if xywh else [None] * 4
-        values = [frame, round(time, 6), identity, *box, float(f"{score:.6g}"), label, status]
-        lines.append(json.dumps(dict(zip(COLUMNS, values, strict=True))) + "\n")
-    return "".join(lines)
+    return "".join(json.dumps(as_object(frame, time, row)) + "\n" for row in rows)
+
+
+def as_object(frame: int, time: float, row: Row) -> dict[str, Any]:
+    box = [float(f"{value:.6g}") for value in row.xywh] if row.xywh else [None] * 4
+    values = [frame, round(time, 6), row.id, *box, float(f"{row.score:.6g}"), row.label, row.status]
+    return dict(zip(COLUMNS, values, strict=True))
 
 
 def _box_cells(xywh: Sequence[float] | None) -> str:
@@ -65,7 +67,9 @@ CSV = Format(",".join(COLUMNS) + "\n", _csv_lines)
 FORMATS = {".csv": CSV, ".txt": Format("", _mot_lines), ".jsonl": Format("", _json_lines)}
 
 
-def result_format(path: Path) -> Format:
-    if path.suffix.lower() not in FORMATS:
-        raise InputError(f"{path}: the name must end in .csv, .txt (MOTChallenge) or .jsonl")
-    return FORMATS[path.suffix.lower()]
+def result_format(path: Path | None, formats: Mapping[str, Format]) -> Format:
+    """Standard output takes CSV."""
+    suffix = path.suffix.lower() if path else ".csv"
+    if suffix not in formats:
+        raise InputError(f"{path}: the name must end in one of {', '.join(sorted(formats))}")
+    return formats[suffix]

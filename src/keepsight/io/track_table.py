@@ -15,6 +15,7 @@ from keepsight.io.columns import (
     read_classes,
     refuse,
 )
+from keepsight.io.kitti import from_kitti
 from keepsight.io.table import Table
 
 Kind = Literal["boxes", "kitti", "mots"]
@@ -128,11 +129,9 @@ def _boxes(table: Table) -> TrackTable:
 
 def _kitti(table: Table) -> TrackTable:
     values = table.numbers([0, 1, *range(3, table.width)])
-    height, width, length, right, down, ahead, turn = values[:, 9:16].T
-    # KITTI's camera looks along z with y down, and its boxes stand on their position.
-    box3d = np.column_stack([ahead, -right, height / 2 - down, length, width, height, -turn - np.pi / 2])
-    refuse(table, ~np.isfinite(box3d).all(axis=1), "a value is NaN or infinite")
-    box3d[(right == KITTI_NO_3D) | (box3d[:, 3:6] <= 0).any(axis=1)] = np.nan
+    refuse(table, ~np.isfinite(np.abs(values[:, 9:16]).max(axis=1)), "a value is NaN or infinite")
+    box3d = from_kitti(values[:, 9:16])
+    box3d[(values[:, 12] == KITTI_NO_3D) | (box3d[:, 3:6] <= 0).any(axis=1)] = np.nan
     extras = {"truncation": np.trunc(values[:, 2]), "occlusion": np.trunc(values[:, 3]), "box3d": box3d}
     scores = values[:, 16] if table.width == KITTI_WIDTHS[1] else np.ones(len(table))
     classes = np.char.lower(table.texts(2))

@@ -6,33 +6,44 @@ from collections.abc import Generator
 from contextlib import closing
 from itertools import islice
 from pathlib import Path
-from typing import Protocol, Self
+from typing import Self
 
+from keepsight.core.calibration import Calibration
 from keepsight.core.errors import InputError
 from keepsight.core.frame import Frame
-from keepsight.io.image_folder import ImageFolder
+from keepsight.io.folders import inner_folder
+from keepsight.io.image_folder import USUAL_SUBFOLDERS, ImageFolder, image_paths
+from keepsight.io.numbered_files import files_in
+from keepsight.io.rig import Rig, Source
 from keepsight.io.video_file import VideoFile
 from keepsight.runtime.prefetch import prefetch
 
 BACKWARD_PIXELS = 60_000_000  # held at a time when reading backwards: 180 MB of colour
+IMAGE_FPS, SCAN_FPS = 30.0, 10.0
+SCAN_PIXELS = 500_000  # that take as much memory as a scan
+SCAN_SUFFIXES = (".bin", ".npy", ".pcd", ".ply")
 
 
-class Source(Protocol):
-    fps: float
-    size: tuple[int, int]
-    frame_count: int | None
-
-    def frames(self, start: int) -> Generator[Frame]: ...
+Place = str | os.PathLike[str]
 
 
 class Video:
     """An iterator of frames.
 
     `size` is width and height, and `fps` the average rate. `frame_count` is what the file's header
-    says, or None. `numbers` are the frame numbers that it yields, for as long as frames last.
+    says, or None. `numbers` are the frame numbers that it yields, for as long as frames last. `sensors`
+    are the fields that its frames can have.
     """
 
-    def __init__(self, source: Source, start: int, backwards: bool) -> None:
+    def __init__(
+        self,
+        source: Source,
+        start: int,
+        backwards: bool,
+        sensors: list[str],
+        calibration: Calibration | None = None,
+    ) -> None:
+        self.sensors, self.calibration = sensors, calibration
         self.fps, self.size, self.frame_count = source.fps, source.size, source.frame_count
         self.numbers = range(start, -1, -1) if backwards else range(start, 2**62)
         self._frames = prefetch(_backwards(source, start) if backwards else source.frames(start))
@@ -54,29 +65,63 @@ class Video:
 
 
 def read_video(
-    source: str | os.PathLike[str], *, start: int = 0, backwards: bool = False, fps: float | None = None
+    source: Place,
+    *,
+    start: int = 0,
+    backwards: bool = False,
+    fps: float | None = None,
+    thermal: Place | None = None,
+    depth: Place | None = None,
+    points: Place | None = None,
+    calibration: Calibration | Place | None = None,
+    poses: Place | None = None,
 ) -> Video:
-    """The frames of a video file or an image folder, from frame `start` to the end or back to frame 0.
+    """The frames of a video file, or a folder of images or scans, from `start` to the end or back to frame 0.
 
     Frames are upright, have the size of the first, and carry their time in seconds. `fps` times a folder
-    (30 if not given), and replaces the timestamps of a file. A file that is cut off raises `InputError`
-    after its last good frame.
+    (30 if not given; 10 with scans), and replaces the timestamps of a file. A file that is cut off raises
+    `InputError` after its last good frame. The other keywords fill the frames' other fields.
     """
-    if isinstance(source, int) or "://" in str(source):
-        raise InputError("cameras and streams cannot be read yet: give a video file or an image folder")
-    path = Path(source)
-    if not path.exists():
-        raise InputError(f"{path}: no such file or folder")
     if start < 0:
         raise InputError(f"start must be a frame number from 0, not {start}")
     if fps is not None and not 0 < fps < math.inf:
         raise InputError(f"fps must be a positive number, not {fps}")
-    return Video(ImageFolder(path, fps) if path.is_dir() else VideoFile(path, fps), start, backwards)
+    first = _open(source, fps, usual_fps=SCAN_FPS if points else IMAGE_FPS)
+    places = {"thermal": thermal, "depth": depth, "points": points}
+    others = {name: _open(place, None, name) for name, place in places.items() if place is not None}
+    own = "points" if first.size == (0, 0) else "rgb"
+    if own == "points" and others:
+        raise InputError(f"{source} holds scans: give the images first, and the scans as points")
+    if not (others or calibration or poses):
+        return Video(first, start, backwards, [own])
+    from keepsight.io.rig_files import read_rig
+
+    rig, all_poses = read_rig(calibration, poses)
+    return Video(Rig(first, others, rig, all_poses), start, backwards, [own, *others], rig)
+
+
+def _open(
+    source: Place, fps: float | None, sensor: str | None = None, usual_fps: float = IMAGE_FPS
+) -> Source:
+    if isinstance(source, int) or "://" in str(source):
+        raise InputError("cameras and streams cannot be read yet: give a video file or an image folder")
+    path = Path(source)
+    if not path.exists():
+        raise InputError(f"{path}: no such file or folder" + f", for the {sensor} stream" * bool(sensor))
+    if sensor == "points" or (sensor is None and path.is_dir() and _holds_scans(path)):
+        from keepsight.io.scan_folder import ScanFolder
+
+        return ScanFolder(path, fps, SCAN_FPS)
+    return ImageFolder(path, fps, usual_fps, sensor == "depth") if path.is_dir() else VideoFile(path, fps)
+
+
+def _holds_scans(folder: Path) -> bool:
+    return len(files_in(folder, SCAN_SUFFIXES)) > len(image_paths(inner_folder(folder, USUAL_SUBFOLDERS)))
 
 
 def _backwards(source: Source, start: int) -> Generator[Frame]:
     """Codecs only run forwards, so read short runs, the last one first."""
-    run = max(BACKWARD_PIXELS // math.prod(source.size), 1)
+    run = max(BACKWARD_PIXELS // (math.prod(source.size) or SCAN_PIXELS), 1)
     with closing(source.frames(start)) as frames:
         yield next(frames)  # on its own, so that a start past the end is an error
     for end in range(start, 0, -run):

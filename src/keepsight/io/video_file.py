@@ -25,7 +25,7 @@ DEFAULT_FPS = 25.0
 
 class VideoFile:
     def __init__(self, path: Path, fps: float | None) -> None:
-        self._path, self._given_fps = path, fps
+        self.path, self._given_fps = path, fps
         with self._open() as (container, stream):
             self._format = container.format.name.split(",")[0]
             self.fps = fps or float(stream.average_rate or stream.guessed_rate or DEFAULT_FPS)
@@ -34,6 +34,7 @@ class VideoFile:
             if first is None:
                 raise InputError(f"{path}: no frame of this video can be decoded")
             self._first_pts, self._first_time = first.pts, self._stamp(first) or 0.0
+            self.clock = None if fps else (self._format, self._first_time)
             self._developer = Developer(first)
             self.size = self._developer.size
 
@@ -47,23 +48,23 @@ class VideoFile:
                     time = number / self._given_fps if self._given_fps else time
                     yield Frame(rgb=self._developer.develop(picture), time=time)
         if number < start:
-            raise InputError(f"{self._path}: there is no frame {start}; the last is {number}")
+            raise InputError(f"{self.path}: there is no frame {start}; the last is {number}")
 
     @contextmanager
     def _open(self) -> Iterator[tuple[InputContainer, VideoStream]]:
-        if self._path.stat().st_size == 0:
-            raise InputError(f"{self._path}: the file is empty")
+        if self.path.stat().st_size == 0:
+            raise InputError(f"{self.path}: the file is empty")
         try:
-            with av.open(str(self._path.absolute()), metadata_errors="ignore") as container:
+            with av.open(str(self.path.absolute()), metadata_errors="ignore") as container:
                 stream = container.streams.best("video")
                 if not isinstance(stream, VideoStream) or container.format.name in NOT_VIDEO_FORMATS:
-                    raise InputError(f"{self._path}: there is no video in this file")
+                    raise InputError(f"{self.path}: there is no video in this file")
                 if stream.codec_context is None:
-                    raise InputError(f"{self._path}: there is no decoder for this video's codec")
+                    raise InputError(f"{self.path}: there is no decoder for this video's codec")
                 yield container, stream
         except av.FFmpegError as error:
             cause = "" if isinstance(error, OSError) else "this is not a video, or it is damaged or cut off: "
-            raise InputError(f"{self._path}: {cause}{error.strerror}") from None
+            raise InputError(f"{self.path}: {cause}{error.strerror}") from None
 
     def _seek(self, container: InputContainer, stream: VideoStream, start: int) -> tuple[int, Iterator[Any]]:
         """The pictures from `start` or before it, and the number of the first."""
@@ -126,18 +127,18 @@ class VideoFile:
             if damaged and not warned:
                 warned = True
                 message = (
-                    f"{self._path}: the video is damaged or cut near {reached:.1f} s; frames may be missing"
+                    f"{self.path}: the video is damaged or cut near {reached:.1f} s; frames may be missing"
                 )
                 warnings.warn(message, KeepsightWarning, stacklevel=1)
             yield from pictures
         if ends_short or self._falls_short(container, stream, reached):
-            raise InputError(f"{self._path}: the video is cut off after {reached:.2f} s")
+            raise InputError(f"{self.path}: the video is cut off after {reached:.2f} s")
 
     def _falls_short(self, container: InputContainer, stream: VideoStream, reached: float) -> bool:
         """Whether the header promised more than the file holds."""
         if self._format == "mov" and len(stream.index_entries):
             last = stream.index_entries[-1]
-            return last.pos + last.size > self._path.stat().st_size
+            return last.pos + last.size > self.path.stat().st_size
         if self._format == "matroska" and container.duration:
             return container.duration / av.time_base > reached + MISSING_TAIL
         if self._format == "avi" and stream.time_base:

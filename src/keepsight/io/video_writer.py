@@ -21,16 +21,15 @@ def video_format(path: Path) -> str:
 
 
 class VideoWriter:
-    """Writes 8-bit RGB images at their own times, counted from the first."""
+    """Writes 8-bit RGB images at their own times, counted from the first, which sets the size."""
 
-    def __init__(self, path: Path, size: tuple[int, int], fps: float) -> None:
+    def __init__(self, path: Path, fps: float) -> None:
         kind = video_format(path)
         options = {} if kind == "matroska" else {"movflags": "faststart"}
         self._container = av.open(str(path.absolute()), "w", format=kind, options=options)
         rate = Fraction(fps).limit_denominator(10_000)
         stream = self._container.add_stream("libx264", rate, {"preset": "superfast", "crf": "22"})
         assert isinstance(stream, av.VideoStream)
-        stream.width, stream.height = (side + side % 2 for side in size)  # 4:2:0 needs even sides
         stream.pix_fmt, stream.thread_type = "yuv420p", "AUTO"
         codec = stream.codec_context
         codec.time_base = stream.time_base = TICK
@@ -43,6 +42,9 @@ class VideoWriter:
     def write(self, image: Array, time: float) -> None:
         if self._first_time is None:
             self._first_time = time
+            self._stream.height, self._stream.width = (
+                side + side % 2 for side in image.shape[:2]
+            )  # for 4:2:0
         picture = self._reformatter.reformat(
             av.VideoFrame.from_numpy_buffer(image, "rgb24"),
             self._stream.width,

@@ -73,7 +73,7 @@ def see(engine: Record, track: Record, detection: Array, score: float) -> None:
     store(detection, track.sightings[0])
     track.last_scores[0], track.last_scores[1] = score, track.last_scores[0]
     track.seen_at, track.score = engine.time, detection[SCORE]
-    _vote(track, class_of(detection))
+    vote(track, class_of(detection))
     _confirm_if_due(engine, track)
 
 
@@ -112,7 +112,7 @@ def _confirm_if_due(engine: Record, track: Record) -> None:
 
 
 @helper
-def _vote(track: Record, class_id: float) -> None:
+def vote(track: Record, class_id: float) -> None:
     if class_id == track.class_id:
         track.class_lead += 1
     elif track.class_lead > 0:

@@ -24,7 +24,7 @@ def smoothed(window: Window, rows: Array, tracks: Array) -> tuple[Array, Array, 
     places, total = np.cumsum(counts) - counts, counts.sum()
     frames = np.repeat(window.frames[rows] - places, counts) + np.arange(total)
     steps = np.maximum(np.diff(window.frame_times[frames]), SHORTEST_STEP)
-    bands = _roughness(steps, np.repeat(goes_on, counts)[:-1])
+    bands = roughness(steps, np.repeat(goes_on, counts)[:-1], STIFFNESS, 1)
 
     edges, doubts = np.empty((4, total)), adaptive.doubt(window.scores[rows])
     measured = adaptive.measure(window.xyxy[rows].T)
@@ -49,13 +49,13 @@ def smoothed(window: Window, rows: Array, tracks: Array) -> tuple[Array, Array, 
     return np.repeat(rows, counts), frames, window.as_seen(frames, xyxy)
 
 
-def _roughness(steps: Array, joined: Array) -> Array:
+def roughness(steps: Array, joined: Array, stiffness: float, drag: float) -> Array:
     """The diagonal and two lower bands of the quadratic form that sums steps and changes of velocity."""
     bands, rates = np.zeros((3, len(steps) + 1)), 1 / steps
-    bands[0, :-1] += joined * rates
-    bands[0, 1:] += joined * rates
-    bands[1, :-1] -= joined * rates
-    weights = STIFFNESS * (joined[:-1] & joined[1:]) * 2 / (steps[:-1] + steps[1:])
+    bands[0, :-1] += drag * joined * rates
+    bands[0, 1:] += drag * joined * rates
+    bands[1, :-1] -= drag * joined * rates
+    weights = stiffness * (joined[:-1] & joined[1:]) * 2 / (steps[:-1] + steps[1:])
     shares = rates[:-1], -rates[:-1] - rates[1:], rates[1:]
     for one in range(3):
         for other in range(one, 3):

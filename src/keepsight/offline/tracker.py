@@ -20,7 +20,9 @@ from keepsight.offline.chains import chain_numbers, majority
 from keepsight.offline.identities import Identities
 from keepsight.offline.linking import LONGEST_GAP, link
 from keepsight.offline.smoothing import smoothed
+from keepsight.offline.solid import OfflineSolidTracker
 from keepsight.offline.window import Seen, Window
+from keepsight.solid.tracker import SolidTracker
 
 MARGIN = 2 * LONGEST_GAP  # seconds on each side of a window's answer, which only give it context
 LONGEST_WINDOW, FULLEST_WINDOW = 120.0, 100_000  # seconds, and detections
@@ -45,7 +47,7 @@ def track_offline(
     >>> [tracks.status.tolist() for tracks in track_offline([[[0, 0, 9, 9, 1]], None, [[1, 0, 10, 9, 1]]])]
     [['observed'], ['interpolated'], ['observed']]
     """
-    offline = OfflineTracker(multi_tracker(tracker, **settings))
+    offline = with_hindsight(multi_tracker(tracker, **settings))
     names, missing = ("times", "frames", "cameras", "ids"), object()
     sources = [repeat(None) if each is None else iter(each) for each in (times, frames, cameras, ids)]
     for number, found in enumerate(detections):
@@ -58,6 +60,10 @@ def track_offline(
             raise InputError(f"frame {number}: {error}") from None
         yield from (tracks for _, _, tracks in finished)
     yield from (tracks for _, _, tracks in offline.finish())
+
+
+def with_hindsight(forward: OnlineTracker) -> "Hindsight":
+    return OfflineSolidTracker(forward) if isinstance(forward, SolidTracker) else OfflineTracker(forward)
 
 
 class OfflineTracker:
@@ -149,6 +155,9 @@ class OfflineTracker:
             table = np.column_stack([xyxy, window.rows[rows, SCORE], classes, ids[rows], places])
         order = np.lexsort((table[:, columns.ID], frames))
         return table[order], frames[order], ids[: window.frame_starts[stop]]
+
+
+Hindsight = OfflineTracker | OfflineSolidTracker
 
 
 def _as_opinion(ids: ArrayLike, count: int) -> Array:

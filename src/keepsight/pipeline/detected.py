@@ -5,8 +5,10 @@ from itertools import count
 from typing import TextIO
 
 from keepsight.core.arrays import Array, to_xywh
-from keepsight.core.detections import CLASS, SCORE, Detections, as_table
+from keepsight.core.boxes3d import BOX, VELOCITY
+from keepsight.core.detections import CLASS, SCORE, Detections, as_table, as_table_3d
 from keepsight.core.frame import Frame
+from keepsight.io.columns import COLUMNS_3D
 from keepsight.io.detection_file import DetectionFile
 from keepsight.io.results import text_cell
 from keepsight.io.video import Video
@@ -34,13 +36,17 @@ def replayed(file: DetectionFile, every: int) -> Detect:
 
 def saved(steps: Iterable[Step], file: TextIO, label: Labeller, every: int) -> Iterator[Step]:
     """The same steps. What the detector itself found is written as a detection file, with every digit."""
-    file.write("frame,time,x,y,w,h,score,class\n")
     for step in steps:
-        rows = as_table(step.detections if step.number % every == 0 else None)
-        for xywh, (score, *class_id) in zip(
-            to_xywh(rows[:, :4]).tolist(), rows[:, SCORE:].tolist(), strict=True
-        ):
-            cells = step.number, step.time, *xywh, score, text_cell(label(int(sum(class_id))))
+        box3d = step.detections.box3d if isinstance(step.detections, Detections) else None
+        if not step.number:
+            file.write(f"frame,time,{'x,y,w,h' if box3d is None else ','.join(COLUMNS_3D)},score,class\n")
+        if box3d is None:
+            rows = as_table(step.detections if step.number % every == 0 else None)
+            boxes, facts = to_xywh(rows[:, :4]), rows[:, SCORE:]
+        else:
+            boxes, facts = box3d, as_table_3d(step.detections)[:, BOX:VELOCITY]
+        for box, (score, *class_id) in zip(boxes.tolist(), facts.tolist(), strict=True):
+            cells = step.number, step.time, *box, score, text_cell(label(int(sum(class_id))))
             file.write(",".join(map(str, cells)) + "\n")
         yield step
 

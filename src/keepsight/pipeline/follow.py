@@ -1,11 +1,12 @@
 """Following chosen targets through a video."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from keepsight.core.errors import InputError
-from keepsight.core.estimate import Status
+from keepsight.core.estimate import Estimate, Status
 from keepsight.core.row import Row
 from keepsight.io.video import Video
 from keepsight.pipeline.outputs import Result
@@ -36,9 +37,15 @@ def follow(
                 estimate = trackers[identity].init(frame, **target.prompt)
             else:
                 continue
-            xywh = None if estimate.status is Status.LOST else estimate.xywh.tolist()
-            rows.append(Row(identity, xywh, estimate.score, None, estimate.status, estimate.mask))
+            rows.append(_row(identity, estimate))
         yield Result(number, frame.time or 0.0, rows, frame)
     for identity, target in enumerate(targets, 1):
         if identity not in trackers:
             raise InputError(f"target {identity} starts at frame {target.frame}, but the last is {number}")
+
+
+def _row(identity: int, estimate: Estimate) -> Row:
+    is_lost = estimate.status is Status.LOST
+    xywh = None if is_lost or math.isnan(estimate.xywh[0]) else estimate.xywh.tolist()
+    box3d = None if is_lost or estimate.box3d is None else estimate.box3d.tolist()
+    return Row(identity, xywh, estimate.score, None, estimate.status, estimate.mask, box3d)

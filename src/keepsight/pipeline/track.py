@@ -1,24 +1,29 @@
 """Tracking everything that a detector finds: where each frame's detections come from, and who gets them."""
 
+import math
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import TYPE_CHECKING, NamedTuple
+from dataclasses import replace
+from itertools import repeat
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from keepsight.core.arrays import Array
+from keepsight.core.calibration import Calibration
 from keepsight.core.detections import SCORE, Detections
 from keepsight.core.errors import InputError, KeepsightWarning
 from keepsight.core.frame import Frame
 from keepsight.core.row import Row
 from keepsight.core.tracks import Tracks
 from keepsight.io.detection_file import DetectionFile
+from keepsight.io.rig import pose_at
 from keepsight.io.video import Video
 from keepsight.multi.tracker import OnlineTracker
 from keepsight.pipeline.outputs import Result
 
 if TYPE_CHECKING:
-    from keepsight.offline.tracker import OfflineTracker
+    from keepsight.offline.tracker import Hindsight
 
 Labeller = Callable[[int], int | str | None]
 
@@ -29,6 +34,7 @@ class Step(NamedTuple):
     detections: Detections | Array
     frame: Frame | None = None
     ids: Array | None = None  # that another tracker gave the detections
+    more: Mapping[str, Any] = {}  # keywords for a 3D tracker
 
 
 def video_steps(video: Video, file: DetectionFile) -> Iterator[Step]:
@@ -43,9 +49,15 @@ def video_steps(video: Video, file: DetectionFile) -> Iterator[Step]:
 
 
 def file_steps(
-    file: DetectionFile, fps: float | None, tracker: "OnlineTracker | OfflineTracker"
+    file: DetectionFile, fps: float | None, tracker: "OnlineTracker | Hindsight"
 ) -> Iterator[Step]:
     """With no video. Frames are timed by `fps` or, if that is None, by the file's own times."""
+    if file.samples:  # each must have its answer, even if that is empty
+        yield from (
+            Step(number, time, file.in_frame(number))
+            for number, time in enumerate(file.samples.times.tolist())
+        )
+        return
     frames, first_rows = np.unique(file.frames, return_index=True)
     times = None if fps or file.times is None or not len(frames) else file.times[first_rows]
     places = frames.astype(float)  # once: np.interp would convert them all again for each frame
@@ -63,18 +75,29 @@ def file_steps(
         number = busy + 1
 
 
+def on_a_rig(
+    steps: Iterable[Step], calibration: Calibration | None, poses: Array | None, camera: DetectionFile | None
+) -> Iterator[Step]:
+    """The same steps, with what else a 3D tracker can use."""
+    for step in steps:
+        frame = replace(step.frame or Frame(), calibration=calibration, pose=pose_at(poses, step.number))
+        yield step._replace(
+            frame=frame, more={"camera_detections": camera.in_frame(step.number)} if camera else {}
+        )
+
+
 def online(
     steps: Iterable[Step], tracker: OnlineTracker, label: Labeller, warps: Mapping[int, Array]
 ) -> Iterator[Result]:
-    for number, time, detections, frame, _ in steps:
-        tracks = tracker.update(detections, time, frame, warps.get(number))
+    for number, time, detections, frame, _, more in steps:
+        tracks = tracker.update(detections, time, frame, warps.get(number), **more)
         yield Result(number, time, _rows(tracks, label), frame)
     tracker.check_scores()
 
 
 def offline(
     steps: Iterable[Step],
-    tracker: "OfflineTracker",
+    tracker: "Hindsight",
     label: Labeller,
     warps: Mapping[int, Array],
     frames_again: Iterable[Frame],
@@ -88,9 +111,9 @@ def offline(
             for number, time, tracks in finished
         )
 
-    for number, time, detections, frame, ids in steps:
+    for number, time, detections, frame, ids, more in steps:
         yield None
-        yield from results(tracker.update(number, detections, time, frame, warps.get(number), ids))
+        yield from results(tracker.update(number, detections, time, frame, warps.get(number), ids, **more))
     yield from results(tracker.finish())
 
 
@@ -99,7 +122,7 @@ def check_scale(tracker: OnlineTracker, file: DetectionFile) -> None:
     scores = file.rows[:, SCORE]
     if not len(scores):
         warnings.warn(f"{file.path}: the file has no detections", KeepsightWarning, stacklevel=1)
-    elif tracker.score_range is None and not 0 <= scores.min() <= scores.max() <= 1:
+    elif file.solids is None and tracker.score_range is None and not 0 <= scores.min() <= scores.max() <= 1:
         raise InputError(
             f"{file.path}: the scores run from {scores.min():g} to {scores.max():g}, not from 0 to 1. "
             "Say which scores stand for 0 and 1, with --set score_range=LOW,HIGH"
@@ -108,13 +131,22 @@ def check_scale(tracker: OnlineTracker, file: DetectionFile) -> None:
 
 def _rows(tracks: Tracks, label: Labeller) -> list[Row]:
     labels = map(label, tracks.classes.tolist())
+    ids, xywh, scores, status = (
+        each.tolist() for each in (tracks.ids, tracks.xywh, tracks.scores, tracks.status)
+    )
+    if tracks.box3d is None or tracks.velocities is None:
+        return list(map(Row, ids, xywh, scores, labels, status))
+    xywh = [None if math.isnan(each[0]) else each for each in xywh]
     return list(
         map(
             Row,
-            tracks.ids.tolist(),
-            tracks.xywh.tolist(),
-            tracks.scores.tolist(),
+            ids,
+            xywh,
+            scores,
             labels,
-            tracks.status.tolist(),
+            status,
+            repeat(None),
+            tracks.box3d.tolist(),
+            tracks.velocities.tolist(),
         )
     )

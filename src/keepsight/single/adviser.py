@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 
 from keepsight.core.arrays import Array
-from keepsight.features.crop import crop
+from keepsight.features.crop import Picture, crop
 from keepsight.features.deep import NetworkFeatures
 from keepsight.single.refinement import SizeRegression
 from keepsight.single.regularised import RegularisedFilter
@@ -34,7 +34,7 @@ class Adviser:
     ) -> None:
         self._cells, self._peak_width, self._features, self._filter = cells, peak_width, features, filter
 
-    def start(self, image: Array, centre: Array, size: Array, area: SearchArea, fine: Window) -> None:
+    def start(self, image: Picture, centre: Array, size: Array, area: SearchArea, fine: Window) -> None:
         area = replace(area, cells=(self._cells, self._cells), peak_width=self._peak_width)
         window = self._window = Window(area, size, self._features.cell, over=fine)
         self._fine, self._ratio = fine, window.target / fine.target

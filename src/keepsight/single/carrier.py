@@ -56,7 +56,7 @@ class Carrier(Saved):
             sighting = engine.look(image, centre_of(row) + step, size_of(row))
             seen[index] = sighting.strength > GONE_BELOW
             if seen[index]:
-                engine.learn(image, sighting, 1.0)
+                engine.teach([sighting.sample], [1.0], 1.0)
                 step[:] = sighting.centre - centre_of(row)
             row[:4] += np.tile(step, 2)
         rows, embeddings = self._rows[seen], None if self._embeddings is None else self._embeddings[seen]

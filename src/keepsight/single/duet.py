@@ -13,7 +13,9 @@ from dataclasses import replace
 import numpy as np
 
 from keepsight.core.arrays import Array
+from keepsight.core.errors import InputError
 from keepsight.core.estimate import Estimate, Status
+from keepsight.features.senses import Views
 from keepsight.geometry.boxes import overlap
 from keepsight.geometry.plain import centre_of, size_of, xywh_around, xyxy_of
 from keepsight.single.engine import distance
@@ -41,15 +43,19 @@ class Duet:
     """SAM 2 looks at least `every` seconds. A start from a mask uses `for_masks`, and favours the mask."""
 
     def __init__(self, pursuit: Pursuit, for_boxes: Segmenter, for_masks: Segmenter, every: float) -> None:
-        self._pursuit, self._segmenters, self._every = pursuit, (for_boxes, for_masks), every
+        self.pursuit, self._segmenters, self._every = pursuit, (for_boxes, for_masks), every
 
-    def start(self, image: Array, prompt: Prompt) -> Estimate:
+    def start(self, views: Views, prompt: Prompt) -> Estimate:
+        if not views.has_picture:
+            raise InputError(
+                "SAM 2 needs a colour or thermal image in the first frame, and that is missing or blank"
+            )
         has_mask = prompt.mask is not None
-        self._finder = MaskFinder(self._segmenters[has_mask], image, prompt)
-        self._pursuit.start(image, prompt)
+        self._finder = MaskFinder(self._segmenters[has_mask], views.picture, prompt)
+        self.pursuit.start(views, prompt)
         self._mask: tuple[Guess, Array] | None = (
             self._finder.first_guess,
-            self._pursuit.centre,
+            self.pursuit.centre,
         )  # the latest, and the filter's centre then
         self._spare: Pursuit | None = None
         self._xyxy, self._size, self._velocity = xyxy_of(prompt.xywh), self._finder.first_size, np.zeros(2)
@@ -57,38 +63,40 @@ class Duet:
         self._lost_for, self._since, self._searches = 0.0, 0.0, 0
         return Estimate(prompt.xywh, 1.0, Status.TRACKED, self._finder.first_mask)
 
-    def step(self, image: Array, seconds: float) -> Estimate:
-        quick = self._pursuit.step(image, seconds)
+    def step(self, views: Views, seconds: float) -> Estimate:
+        quick = self.pursuit.step(views, seconds)
         self._since += seconds
-        quick = self._vetoed(image, quick, seconds)
+        if not views.has_picture:
+            return quick if quick.status is Status.LOST else self._moved(quick, seconds)
+        quick = self._vetoed(views, quick, seconds)
         if self._may_wait(quick):
-            return self._moved(replace(quick, mask=self._carried_mask(image)), seconds)
+            return self._moved(replace(quick, mask=self._carried_mask(views)), seconds)
         elapsed, self._since, self._pace, self._mask = self._since, 0.0, HURRIED, None
-        if sighting := self._find(image, quick, seconds):
-            return self._moved(self._merge(image, sighting, quick, elapsed), seconds)
+        if sighting := self._find(views, quick, seconds):
+            return self._moved(self._merge(views, sighting, quick, elapsed), seconds)
         if self._leads(quick):
             self._size = _towards(self._size, quick.xywh[2:], _share(elapsed, SIZE_TIME))
             return self._moved(Estimate(quick.xywh, quick.score / 2, Status.UNCERTAIN), seconds)
         self._lost_for, self._velocity = self._lost_for + seconds, np.zeros(2)
         xyxy = quick.xyxy if quick.status is not Status.LOST and self._trust > TRUSTED else self._xyxy
         if self._spare and self._lost_for > RESTORE_AFTER:
-            self._pursuit, self._spare, self._trust = self._spare, None, 1.0
-            self._pursuit.centre = centre_of(self._xyxy)
+            self.pursuit, self._spare, self._trust = self._spare, None, 1.0
+            self.pursuit.centre = centre_of(self._xyxy)
         return Estimate(xywh_around(centre_of(xyxy), size_of(xyxy)), 0.0, Status.LOST)
 
-    def _vetoed(self, image: Array, quick: Estimate, seconds: float) -> Estimate:
+    def _vetoed(self, views: Views, quick: Estimate, seconds: float) -> Estimate:
         """The filter may not jump away while SAM 2 still sees the target where it was."""
         own = self._xyxy + np.tile(self._velocity * seconds, 2)
         if self._lost_for or quick.status is Status.LOST or overlap(quick.xyxy, own) > JUMP:
             return quick
-        sighting = self._finder.look(image, [own], self._size, 1.0)
+        sighting = self._finder.look(views.picture, [own], self._size, 1.0)
         if not (
             sighting
             and overlap(sighting.xyxy, own) > APART
-            and self._finder.believes(image, sighting, self._size, is_jump=True)
+            and self._finder.believes(views.picture, sighting, self._size, is_jump=True)
         ):
             return quick
-        self._pursuit.correct(image, centre_of(sighting.xyxy), size_of(own), self._velocity)
+        self.pursuit.correct(views, centre_of(sighting.xyxy), size_of(own), self._velocity)
         return Estimate(xywh_around(centre_of(own), size_of(own)), 0.0, Status.LOST)
 
     def _leads(self, quick: Estimate) -> bool:
@@ -101,11 +109,11 @@ class Duet:
             self._every * self._pace if self._leads(quick) else min(self._every, LEAST_WAIT)
         )
 
-    def _carried_mask(self, image: Array) -> Array | None:
+    def _carried_mask(self, views: Views) -> Array | None:
         if self._mask is None:
             return None
         guess, centre = self._mask
-        return guess.mask(image.shape, shift=self._pursuit.centre - centre)
+        return guess.mask(views.shape, shift=self.pursuit.centre - centre)
 
     def _moved(self, estimate: Estimate, seconds: float) -> Estimate:
         step = (centre_of(estimate.xyxy) - centre_of(self._xyxy)) * (not self._lost_for)
@@ -113,7 +121,7 @@ class Duet:
         self._xyxy, self._lost_for = estimate.xyxy, 0.0
         return estimate
 
-    def _find(self, image: Array, quick: Estimate, seconds: float) -> Sighting | None:
+    def _find(self, views: Views, quick: Estimate, seconds: float) -> Sighting | None:
         own, widening = self._xyxy + np.tile(self._velocity * seconds, 2), 1.0
         keeps_up = quick.score >= SURE and not self._lost_for and overlap(quick.xyxy, own) > 0.3
         expected = [quick.xyxy, own] if self._leads(quick) or keeps_up else [own]
@@ -121,7 +129,9 @@ class Duet:
         if is_searching:
             self._searches += 1
             widening = min(2.0 ** (self._searches % 3), 1.5 + 8 * self._lost_for)
-        sighting = self._finder.look(image, expected, np.maximum(self._size, size_of(expected[0])), widening)
+        sighting = self._finder.look(
+            views.picture, expected, np.maximum(self._size, size_of(expected[0])), widening
+        )
         if sighting is None:
             return None
         is_jump = is_searching or max(overlap(sighting.xyxy, box) for box in expected) <= JUMP
@@ -129,11 +139,11 @@ class Duet:
             distance(centre_of(sighting.xyxy), centre_of(own), self._size)
             > REACH + REACH_GROWTH * self._lost_for
         )
-        if is_jump and (is_far or self._leads(quick) or self._pursuit.is_rival(sighting.xyxy)):
+        if is_jump and (is_far or self._leads(quick) or self.pursuit.is_rival(sighting.xyxy)):
             return None
-        return sighting if self._finder.believes(image, sighting, self._size, is_jump) else None
+        return sighting if self._finder.believes(views.picture, sighting, self._size, is_jump) else None
 
-    def _merge(self, image: Array, sighting: Sighting, quick: Estimate, elapsed: float) -> Estimate:
+    def _merge(self, views: Views, sighting: Sighting, quick: Estimate, elapsed: float) -> Estimate:
         guess, centre, size = sighting.guess, centre_of(sighting.xyxy), size_of(sighting.xyxy)
         quick_centre, quick_size, is_held = (
             centre_of(quick.xyxy),
@@ -142,7 +152,7 @@ class Duet:
         )
         agreement = overlap(sighting.xyxy, quick.xyxy) * is_held
         growth = math.log(size.prod() / self._size.prod())
-        is_hiding = (growth < LEAVING and guess.touches_border(image.shape)) or (
+        is_hiding = (growth < LEAVING and guess.touches_border(views.shape)) or (
             growth < HIDING and self._trust > TRUSTED
         )
         is_good = guess.quality > GOOD and guess.presence > 1 and not is_hiding
@@ -158,22 +168,22 @@ class Duet:
 
         follows = self._trust < TRUSTED and not is_hiding
         if agreement < APART and is_trusted and share.min() > APART:
-            self._spare, self._trust = self._spare or deepcopy(self._pursuit), 0.0
-            self._pursuit.correct(image, centre, size, self._velocity, afresh=True)
+            self._spare, self._trust = self._spare or deepcopy(self.pursuit), 0.0
+            self.pursuit.correct(views, centre, size, self._velocity, afresh=True)
         elif is_held:
             centre, size = quick_centre + share * (centre - quick_centre), _towards(quick_size, size, share)
             if is_trusted or follows:
                 pull = _share(elapsed, PULL_TIME * self._trust)
-                self._pursuit.correct(
-                    image, quick_centre + pull * (centre - quick_centre), _towards(quick_size, size, pull)
+                self.pursuit.correct(
+                    views, quick_centre + pull * (centre - quick_centre), _towards(quick_size, size, pull)
                 )
         elif follows:
-            self._pursuit.correct(image, centre, size, self._velocity)
+            self.pursuit.correct(views, centre, size, self._velocity)
         lag = 0.03 + SIZE_TIME * self._trust * (1 if is_trusted else 3) + is_hiding
         self._size = _towards(self._size, size, _share(elapsed, lag))
-        self._mask = guess, self._pursuit.centre
+        self._mask = guess, self.pursuit.centre
         status = Status.TRACKED if is_trusted else Status.UNCERTAIN
-        return Estimate(xywh_around(centre, size), guess.quality, status, guess.mask(image.shape))
+        return Estimate(xywh_around(centre, size), guess.quality, status, guess.mask(views.shape))
 
     def _judge_filter(self, score: float, agreement: float, is_good: bool, elapsed: float) -> None:
         self._pace = HURRIED if agreement < AGREED else CALM if agreement > CLOSE else 1.0

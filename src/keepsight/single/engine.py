@@ -1,9 +1,11 @@
-"""What a way of recognising the target must offer, to get loss detection and re-finding for free."""
+"""A place at which an engine has seen something like the target."""
 
 import math
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 from keepsight.core.arrays import Array
+
+FIRST_USUAL = 0.4  # of the first frame's strength, which the engine has learned by heart
 
 
 class Sighting(NamedTuple):
@@ -21,17 +23,3 @@ class Sighting(NamedTuple):
 def distance(a: Array, b: Array, size: Array) -> float:
     """Between two centres, in target sizes."""
     return math.dist(a, b) / math.sqrt(size[0] * size[1])
-
-
-class Engine(Protocol):
-    """Images are 8-bit RGB. Centres and sizes are arrays of x and y."""
-
-    view: Array  # the extent that one look covers well, in target widths and heights
-
-    def start(self, image: Array, centre: Array, size: Array) -> None: ...
-
-    def look(self, image: Array, centre: Array, size: Array) -> Sighting:
-        """The best match around `centre`, for a target of this size. It changes nothing."""
-
-    def learn(self, image: Array, sighting: Sighting, weight: float) -> Array:
-        """Take a sighting as the target, trusted from 0 to 1, and return the target's size."""

@@ -11,6 +11,7 @@ from keepsight.core.errors import InputError
 
 MIN_SIDE = 0.5  # pixels. Anything smaller was given as a share of the frame, or by mistake
 MAX_FRAMES_ACROSS = 10
+MIN_METRES, MAX_METRES = 0.05, 50
 
 
 class Prompt(NamedTuple):
@@ -38,6 +39,16 @@ def checked_points(value: ArrayLike, frame_size: Array) -> Array:
             f"a point must lie in the {frame_size[0]:g}x{frame_size[1]:g} frame, not at {points.tolist()}"
         )
     return points
+
+
+def checked_box3d(value: ArrayLike) -> Array:
+    numbers = as_numbers(value, "box3d").ravel().copy()
+    described = f"box3d=({', '.join(f'{number:g}' for number in numbers[:9])})"
+    if len(numbers) != 7 or not (np.abs(numbers) < 1e9).all():
+        raise InputError(f"{described} must be seven finite numbers: x, y, z, length, width, height, yaw")
+    if not ((numbers[3:6] >= MIN_METRES) & (numbers[3:6] <= MAX_METRES)).all():
+        raise InputError(f"{described} must have sides of {MIN_METRES} to {MAX_METRES} metres")
+    return numbers
 
 
 def checked_box(name: str, value: ArrayLike, frame_size: Array) -> Prompt:

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from keepsight.core.arrays import Array
-from keepsight.single.engine import Engine, Sighting, distance
+from keepsight.features.senses import Views
+from keepsight.single.engine import Sighting, distance
+from keepsight.single.fusion import Fusion
 
 MAX_RIVALS = 4
 RIVAL_LIKENESS = 0.6  # of the target's usual strength
@@ -24,7 +26,7 @@ class Rival:
 
 
 class Rivals:
-    def __init__(self, engine: Engine) -> None:
+    def __init__(self, engine: Fusion) -> None:
         self._engine = engine
         self._rivals: list[Rival] = []
 
@@ -42,12 +44,12 @@ class Rivals:
             if len(self._rivals) > MAX_RIVALS:
                 del self._rivals[int(np.argmin([each.strength for each in self._rivals]))]
 
-    def revisit(self, image: Array, time: float, centre: Array, size: Array, usual: float) -> None:
+    def revisit(self, views: Views, time: float, centre: Array, size: Array, usual: float) -> None:
         """Look for the rival that was seen longest ago. Drop it if it is gone, or has run into the target."""
         if not self._rivals:
             return
         rival = self._rivals.pop(0)
-        seen = self._engine.look(image, rival.place(time), size)
+        seen = self._engine.look(views, rival.place(time), size)
         apart = distance(seen.centre, centre, size) > SAME_OBJECT and not self.includes(seen, time)
         if apart and seen.vetted() > RIVAL_LIKENESS * usual:
             velocity = (

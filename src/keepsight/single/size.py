@@ -8,7 +8,7 @@ import numpy as np
 from scipy import fft
 
 from keepsight.core.arrays import Array
-from keepsight.features.crop import crop
+from keepsight.features.crop import Picture, crop
 from keepsight.features.hog import CELL, hog
 from keepsight.single.filters import RidgeFilter
 
@@ -31,7 +31,7 @@ class SizeSearch:
 
 
 class SizeFilter:
-    def __init__(self, search: SizeSearch, image: Array, centre: Array, size: Array) -> None:
+    def __init__(self, search: SizeSearch, image: Picture, centre: Array, size: Array) -> None:
         self._search = search
         steps = np.arange(search.count) - search.count // 2
         stretch = search.step ** np.outer(steps, search.axis)
@@ -51,7 +51,7 @@ class SizeFilter:
         self._filter = RidgeFilter(search.rate, RIDGE)
         self._filter.start_with_label(fft.rfft(label), self._first)
 
-    def update(self, image: Array, centre: Array, size: Array, weight: float) -> Array:
+    def update(self, image: Picture, centre: Array, size: Array, weight: float) -> Array:
         """Measure the size and learn from it, both as far as `weight` trusts the sighting."""
         search, sample = self._search, self._sample(image, centre, size)
         points = INTERPOLATION * search.count
@@ -62,7 +62,7 @@ class SizeFilter:
             self._filter.learn(self._first, weight * search.first_share)
         return size * search.step ** np.multiply(steps, search.axis)
 
-    def _sample(self, image: Array, centre: Array, size: Array) -> Array:
+    def _sample(self, image: Picture, centre: Array, size: Array) -> Array:
         width, height = self._shape.tolist()
         extent = size * self._search.margin * self._crop_shape / (OVERSAMPLING * self._shape)
         source = crop(image, centre, extent, tuple(self._crop_shape.tolist()))

@@ -50,6 +50,9 @@ class Window:
         self.label = self.spectrum(self.bell(area.peak_width).astype(np.float32))
         self._turns = 2j * np.pi * fft.rfftfreq(self.columns), 2j * np.pi * fft.fftfreq(self.rows)[:, None]
 
+    def at(self, values: Array, offset: Array) -> float:
+        return float(values[round(offset[1]) + self.rows // 2, round(offset[0]) + self.columns // 2])
+
     def bell(self, width: float) -> Array:
         """A Gaussian on the middle cell. `width` is in target sizes."""
         return np.exp(-(self.x**2 + self.y**2) / (2 * (width * _mean(self.target)) ** 2))

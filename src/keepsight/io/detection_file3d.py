@@ -1,0 +1,111 @@
+"""3D detections: KITTI's text, the lists that AB3DMOT published, named columns, or nuScenes' JSON."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from keepsight.core import boxes3d
+from keepsight.core.arrays import Array
+from keepsight.core.boxes3d import BOX, CLASS, LENGTH, SCORE, VELOCITY, XYXY
+from keepsight.core.detections import first_fault
+from keepsight.core.errors import InputError
+from keepsight.io.columns import COLUMNS_3D, SPELLINGS, frame_numbers, numbered_classes
+from keepsight.io.kitti import from_kitti
+from keepsight.io.nuscenes import Samples, read_nuscenes
+from keepsight.io.table import Table
+from keepsight.io.track_table import KITTI_WIDTHS, kind_of
+
+LIST_WIDTH, LIST_CLASSES = 15, {1: "Pedestrian", 2: "Car", 3: "Cyclist"}
+PLAIN_NAMES = (("x",), ("y",), ("z",), ("length", "l"), ("width", "w"), ("height", "h"), ("yaw", "heading"))
+NAMES_3D = {*COLUMNS_3D, *(name for names in PLAIN_NAMES for name in names)}
+
+
+class Solids(NamedTuple):
+    frames: Array
+    rows: Array  # with the columns of `core.boxes3d`
+    class_names: list[str] | None
+    times: Array | None = None
+    samples: Samples | None = None
+    in_image: bool = False
+
+
+def is_3d(table: Table) -> bool:
+    if table.names is not None:
+        return _box_columns(table) is not None
+    if table.width == LIST_WIDTH and len(table):
+        return table.texts(1, limit=1)[0].partition(".")[0] in map(str, LIST_CLASSES)
+    return kind_of(table) == "kitti"
+
+
+def read_solids(table: Table, lidar_to_camera: Array | None, in_image: bool) -> Solids:
+    """`in_image` wants only the image boxes, which is all that KITTI's 2D results have."""
+    rows, times, names = np.full((len(table), boxes3d.COLUMNS), np.nan), None, None
+    rows[:, SCORE], rows[:, CLASS], is_object = 1, 0, np.ones(len(table), bool)
+    if table.names is not None:
+        column = {
+            key: next((table.names.index(n) for n in each if n in table.names), None)
+            for key, each in SPELLINGS.items()
+        }
+        if column["frame"] is None:
+            raise InputError(f"{table.origin}: the header needs a column frame")
+        frames, rows[:, :BOX] = (
+            table.numbers([column["frame"]])[:, 0],
+            table.numbers(_box_columns(table) or ()),
+        )
+        if column["score"] is not None:
+            rows[:, SCORE] = table.numbers([column["score"]])[:, 0]
+        if column["class"] is not None:
+            rows[:, CLASS], names = numbered_classes(table.texts(column["class"]))
+        if {"vx", "vy"} <= set(table.names):
+            rows[:, VELOCITY:XYXY] = table.numbers(
+                [table.names.index("vx"), table.names.index("vy")], blanks=True
+            )
+        times = None if column["time"] is None else table.numbers([column["time"]])[:, 0]
+    elif table.width == LIST_WIDTH:
+        values = table.numbers(range(LIST_WIDTH))
+        frames, rows[:, XYXY:], rows[:, SCORE] = values[:, 0], values[:, 2:6], values[:, 6]
+        rows[:, :BOX] = from_kitti(values[:, 7:14], lidar_to_camera)
+        rows[:, CLASS], names = numbered_classes(
+            [LIST_CLASSES.get(each, "Misc") for each in values[:, 1].tolist()]
+        )
+    else:
+        values, texts = table.numbers([0, *range(6, table.width)]), table.texts(2)
+        frames, rows[:, XYXY:], rows[:, :BOX] = (
+            values[:, 0],
+            values[:, 1:5],
+            from_kitti(values[:, 5:12], lidar_to_camera),
+        )
+        (rows[:, CLASS], names), is_object = numbered_classes(texts), np.char.lower(texts) != "dontcare"
+        rows[:, SCORE] = values[:, 12] if table.width == KITTI_WIDTHS[1] else 1
+        in_image |= bool((rows[:, LENGTH] <= 0).all())
+    flat = np.column_stack([rows[:, XYXY:], rows[:, SCORE:VELOCITY]])
+    if fault := first_fault(flat[is_object]) if in_image else boxes3d.first_fault(rows[is_object]):
+        raise table.error(int(np.flatnonzero(is_object)[fault[0]]), fault[1])
+    rows[~(rows[:, XYXY + 2 :] > rows[:, XYXY : XYXY + 2]).all(axis=1), XYXY:] = np.nan
+    return Solids(
+        frame_numbers(table, frames, 0)[is_object], rows[is_object], names, times, in_image=in_image
+    )
+
+
+def read_nuscenes_solids(path: Path, samples_path: Path | None) -> Solids:
+    samples, labels, values = read_nuscenes(path, samples_path)
+    rows, frames = (
+        np.full((len(values), boxes3d.COLUMNS), np.nan),
+        np.array([frame for frame, _ in labels], np.int64),
+    )
+    rows[:, :CLASS], rows[:, VELOCITY:XYXY] = values[:, :CLASS], values[:, CLASS:]
+    rows[:, CLASS], names = numbered_classes([name for _, name in labels])
+    if fault := boxes3d.first_fault(rows):
+        raise InputError(f"{path}, sample {samples.tokens[frames[fault[0]]]}: {fault[1]}")
+    return Solids(frames, rows, names, samples.times[frames], samples)
+
+
+def _box_columns(table: Table) -> list[int] | None:
+    """Beside an image box, the columns are named as Keepsight writes them."""
+    names = table.names or []
+    for spellings in ([(each,) for each in COLUMNS_3D], PLAIN_NAMES):
+        columns = [next((names.index(name) for name in each if name in names), -1) for each in spellings]
+        if min(columns) >= 0:
+            return columns
+    return None

@@ -1,0 +1,175 @@
+"""Offline tracking of 3D boxes: tracklets are joined over gaps, and then filled and smoothed."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.linalg import solveh_banded
+
+from keepsight.core import tracks as columns
+from keepsight.core.arrays import Array
+from keepsight.core.boxes3d import LENGTH, YAW
+from keepsight.core.calibration import as_rigid
+from keepsight.core.detections import as_table_3d
+from keepsight.core.tracks import Tracks
+from keepsight.geometry.projection import image_bounds
+from keepsight.offline.chains import chain_numbers, majority
+from keepsight.offline.smoothing import SHORTEST_STEP, roughness
+from keepsight.solid.tracker import SolidTracker, lens_of
+from keepsight.solvers.assignment import NONE
+
+LONGEST_GAP = 1.5  # seconds
+SETTLED = 3  # sightings that show a tracklet's velocity
+ERROR, ERROR_GROWTH = 0.5, 1.5  # metres by which two tracklets may miss each other, and more for each second
+SIZE_ERROR = 0.25  # of the logarithm of the length
+STIFFNESS = 3e-3  # s³: the weight of acceleration, against that of a sure detection
+LEAST_SIGHTINGS = 3
+BOX3D = slice(columns.BOX3D, columns.VELOCITY)
+
+
+class Seen(NamedTuple):
+    number: int
+    time: float
+    pose: Array
+    lens: Any
+    rows: Array  # as `Tracks` has them, for the observed ones, with the detector's own places
+
+
+class OfflineSolidTracker:
+    """It answers only at the end. A recording takes about 140 bytes for each detection."""
+
+    def __init__(self, forward: SolidTracker) -> None:
+        self.forward = forward
+        self._seen: list[Seen] = []
+
+    @property
+    def is_idle(self) -> bool:
+        return (
+            False if self._seen and self.forward.time - self._busy_at <= LONGEST_GAP else self.forward.is_idle
+        )
+
+    def update(
+        self,
+        number: int,
+        detections: Any,
+        time: float | None = None,
+        frame: Any = None,
+        camera: Any = None,
+        ids: Any = None,
+        **more: Any,
+    ) -> list[Any]:
+        tracks = self.forward.update(detections, time, frame, camera, **more)
+        rows = tracks._table[tracks.rows != NONE]
+        rows[:, columns.BOX3D : columns.BOX3D + YAW] = as_table_3d(detections)[
+            tracks.rows[tracks.rows != NONE], :YAW
+        ]
+        pose = self._seen[-1].pose if self._seen else np.eye(4)
+        pose = pose if frame is None or frame.pose is None else as_rigid(frame.pose, "the pose").copy()
+        self._busy_at: float = self.forward.time if len(rows) or not self._seen else self._busy_at
+        self._seen.append(Seen(number, self.forward.time, pose, frame and lens_of(frame), rows))
+        return []
+
+    def finish(self) -> list[tuple[int, float, Tracks]]:
+        self.forward.check_scores()
+        seen, self._seen = self._seen, []
+        if not any(len(each.rows) for each in seen):
+            return [(each.number, each.time, Tracks(each.rows)) for each in seen]
+        times, poses = np.array([each.time for each in seen]), np.array([each.pose for each in seen])
+        frames = np.repeat(np.arange(len(seen)), [len(each.rows) for each in seen])
+        rows = _moved(np.vstack([each.rows for each in seen]), poses[frames])
+        tracklets = np.unique(rows[:, columns.ID], return_inverse=True)[1]
+        tracks = _joined(rows, times[frames], tracklets)[tracklets]
+        rows[:, columns.CLASS] = majority(tracks, rows[:, columns.CLASS])[tracks]
+        chains = [each for each in _grouped(tracks) if len(each) >= min(LEAST_SIGHTINGS, len(seen))]
+        parts = [
+            _smoothed(rows[each], frames[each], times, self.forward.scaled(rows[each, columns.SCORE]), number)
+            for number, each in enumerate(chains, 1)
+        ]
+        frames = np.concatenate([frames[:0], *(each[0] for each in parts)])
+        rows = _moved(np.vstack([rows[:0], *(each[1] for each in parts)]), np.linalg.inv(poses)[frames])
+        finished = []
+        for each, chosen in zip(seen, _grouped(frames, len(seen)), strict=True):
+            table = rows[chosen]
+            if each.lens and (filled := table[:, columns.ROW] < 0).any():
+                table[filled, :4] = image_bounds(each.lens[0], table[filled, BOX3D], each.lens[1])
+            finished.append((each.number, each.time, Tracks(table)))
+        return finished
+
+
+def _grouped(numbers: Array, count: int = 0) -> list[Array]:
+    return np.split(np.argsort(numbers, kind="stable"), np.cumsum(np.bincount(numbers, minlength=count))[:-1])
+
+
+def _moved(rows: Array, poses: Array) -> Array:
+    box3d, velocities, yaws = (
+        rows[:, BOX3D],
+        rows[:, columns.VELOCITY :],
+        np.arctan2(poses[:, 1, 0], poses[:, 0, 0]),
+    )
+    box3d[:, :3] = np.einsum("nij,nj->ni", poses[:, :3, :3], box3d[:, :3]) + poses[:, :3, 3]
+    box3d[:, YAW] = (box3d[:, YAW] + yaws + np.pi) % (2 * np.pi) - np.pi
+    velocities[:] = np.einsum("nij,nj->ni", poses[:, :2, :2], velocities)
+    return rows
+
+
+def _joined(rows: Array, times: Array, tracklets: Array) -> Array:
+    """A track's number for each tracklet. An end is joined to the start that it misses least."""
+    groups = _grouped(tracklets)
+    first, second, last = (
+        np.array([each[min(place, len(each) - 1)] for each in groups]) for place in (0, SETTLED, -1)
+    )
+    places, is_settled = rows[:, columns.BOX3D : columns.BOX3D + 2], np.bincount(tracklets) >= SETTLED
+    leaving = rows[last, columns.VELOCITY :]
+    arriving = (places[second] - places[first]) / np.maximum(times[second] - times[first], SHORTEST_STEP)[
+        :, None
+    ]
+    lengths = np.log(np.bincount(tracklets, rows[:, columns.BOX3D + LENGTH]) / np.bincount(tracklets))
+    order, offers = np.argsort(times[first], kind="stable"), []
+    spans = np.searchsorted(times[first][order], times[last, None] + [0, LONGEST_GAP], "right")
+    for end, (low, high) in enumerate(spans):
+        starts = order[low:high]
+        gaps, weights = times[first[starts]] - times[last[end]], is_settled[starts, None] * 1.0
+        velocities = (is_settled[end] * leaving[end] + weights * arriving[starts]) / np.maximum(
+            is_settled[end] + weights, 1e-9
+        )
+        misses = np.linalg.norm(
+            places[first[starts]] - places[last[end]] - gaps[:, None] * velocities, axis=1
+        )
+        costs = (
+            misses / (ERROR + ERROR_GROWTH * gaps) + ((lengths[starts] - lengths[end]) / SIZE_ERROR) ** 2 / 4
+        )
+        may_join = (
+            (costs < 1)
+            & (rows[first[starts], columns.CLASS] == rows[last[end], columns.CLASS])
+            & (is_settled[starts] & is_settled[end])
+        )
+        offers += [(cost, end, start) for cost, start in zip(costs[may_join], starts[may_join], strict=True)]
+    following, is_taken = np.full(len(groups), NONE), np.zeros(len(groups), bool)
+    for _, end, start in sorted(offers):
+        if following[end] == NONE and not is_taken[start]:
+            following[end], is_taken[start] = start, True
+    return chain_numbers(following)
+
+
+def _smoothed(
+    rows: Array, frames: Array, frame_times: Array, scores: Array, identity: int
+) -> tuple[Array, Array]:
+    """One track's frames from its first to its last, and a row for each."""
+    span, places = np.arange(frames[0], frames[-1] + 1), frames - frames[0]
+    filled, times = rows[np.searchsorted(frames, span, "right") - 1], frame_times[span]
+    filled[:, columns.ID], box3d, is_seen = identity, filled[:, BOX3D], np.isin(span, frames)
+    filled[~is_seen, columns.ROW] = columns.FILLED_IN
+    for column in range(4):
+        filled[:, column] = np.interp(times, times[places], rows[:, column])
+    weights = np.zeros(len(span))
+    weights[places] = scores + 0.1
+    box3d[:, LENGTH:YAW] = np.average(box3d[:, LENGTH:YAW], axis=0, weights=weights)
+    if len(span) > 2:
+        system = roughness(
+            np.maximum(np.diff(times), SHORTEST_STEP), np.ones(len(span) - 1, bool), STIFFNESS, 0
+        )
+        system[0] += weights
+        yaws = np.unwrap(box3d[::-1, YAW], period=np.pi)[::-1]  # the last heading has had the most votes
+        values = np.column_stack([box3d[:, :3], yaws])
+        box3d[:, [0, 1, 2, YAW]] = solveh_banded(system, values * weights[:, None], lower=True)
+        filled[:, columns.VELOCITY :] = np.gradient(box3d[:, :2], times + np.arange(len(span)) * 1e-9, axis=0)
+    return span, filled
