@@ -119,8 +119,10 @@ def track(
 
         frames = open_video() if video else None
         has_scans = frames is not None and "points" in frames.sensors
-        in_3d = file.solids is not None if file else has_scans and not is_trained
         has_rig = bool(calibration or poses or camera_detections)
+        in_3d = file.solids is not None if file else has_scans and not is_trained
+        if file and not len(file.rows):  # it says nothing of its kind
+            in_3d |= bool(wants_3d or has_rig or has_scans)
         _check_space(name, wants_3d, in_3d, has_rig or has_scans, detect_every != 1 or bool(camera))
         if not (
             detections or is_trained or in_3d

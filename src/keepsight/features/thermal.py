@@ -34,7 +34,7 @@ class Thermal:
     def __call__(self, image: Array, from_frame: Array | None) -> ThermalView:
         grey = image if image.dtype in (np.uint8, np.uint16) else image.astype(np.float32)
         grey = cv2.cvtColor(grey, cv2.COLOR_RGB2GRAY) if grey.ndim == 3 else grey
-        # A stuck pixel would set the range, and hold a filter still. Optics spread anything real over more than one.
+        # A stuck pixel would set the range, and hold a filter still. Optics spread what is real over more.
         grey = cv2.max(cv2.min(grey, cv2.dilate(grey, NEIGHBOURS)), cv2.erode(grey, NEIGHBOURS))
         grey = self._exposure.in_8_bits(grey)
         return ThermalView(grey, from_frame, self._levels(sample_of(grey).ravel().astype(np.float32)))

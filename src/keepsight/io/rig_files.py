@@ -67,7 +67,7 @@ def read_poses(path: Path, calibration: Path | None = None) -> Array:
 def _from_json(text: str) -> Calibration:
     values, names = json.loads(text), [each.name for each in fields(Calibration)]
     if (version := values.pop("format", FORMAT)) != FORMAT:
-        raise ValueError(f"this calibration has format {version}, and this release reads {FORMAT}")
+        raise ValueError(f"this calibration has format {version!r}, and this release reads {FORMAT}")
     for name in values.keys() - set(names):
         raise ValueError(f"a calibration has no {name!r}; it has {', '.join(names)}")
     return Calibration(**values)
