@@ -8,8 +8,10 @@ from time import perf_counter
 import numpy as np
 from kitti import CLASSES, score_many, success_and_precision, thinned, tracklets, validation_names
 from report import print_table
+from scipy.spatial.transform import Rotation
 
 import keepsight as ks
+from keepsight.geometry.boxes3d import overlaps_3d
 from keepsight.io.detection_file import read_detections
 from keepsight.io.rig_files import read_poses
 
@@ -58,6 +60,39 @@ def one_object(data):
     print_table("`lidar`", ["Input", "Success", "Precision", "Scans/s"], rows)
 
 
+def hidden(data):
+    """The target's points are taken out of some scans, from a third of the way on."""
+    chosen, rows = (
+        [each for name in ("0000", "0001") for each in tracklets(data, name) if len(each.frames) >= 15],
+        [],
+    )
+    for gap in (5, 10, 1000):
+        lost, after = [], []
+        for frames, _, box3d in chosen:
+            tracker, start = ks.single_tracker("lidar"), len(frames) // 3
+            tracker.init(frames[0].points, box3d=box3d[0])
+            estimates = [
+                tracker.update(
+                    outside(frames[n].points, box3d[n]) if 0 <= n - start < gap else frames[n].points
+                )
+                for n in range(1, len(frames))
+            ][start - 1 :]
+            lost.append(np.mean([each.status == "lost" for each in estimates[:gap]]))
+            if estimates[gap:]:
+                after.append(
+                    overlaps_3d(
+                        np.array([each.box3d for each in estimates[gap:]]), box3d[start + gap :]
+                    ).mean()
+                )
+        rows.append([gap, 100 * np.mean(lost), 100 * np.mean(after) if after else ""])
+    print_table("Hidden", ["Scans", "Reported lost, %", "Overlap afterwards, %"], rows)
+
+
+def outside(points, box3d):
+    local = Rotation.from_euler("z", -box3d[6]).apply(points - box3d[:3])
+    return points[(np.abs(local) > box3d[3:6] / 2 + [0.3, 0.3, 0.15]).any(axis=1)]
+
+
 def rate(data, name):
     """Inside `update`, on the cars, with poses; the best of three."""
     inputs = []
@@ -99,8 +134,6 @@ def many_objects(data, folder):
 
 
 def clusters(data):
-    from keepsight.geometry.boxes3d import overlaps_3d
-
     detector, chosen = ks.ClusterDetector(), tracklets(data, "0000") + tracklets(data, "0001")
     started, found = (
         perf_counter(),
@@ -120,6 +153,7 @@ def clusters(data):
 
 def main(data):
     one_object(data)
+    hidden(data)
     with tempfile.TemporaryDirectory() as folder:
         many_objects(data, Path(folder))
     clusters(data)

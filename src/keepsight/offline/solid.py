@@ -20,7 +20,7 @@ from keepsight.solvers.assignment import NONE
 LONGEST_GAP = 1.5  # seconds
 SETTLED = 3  # sightings that show a tracklet's velocity
 ERROR, ERROR_GROWTH = 0.5, 1.5  # metres by which two tracklets may miss each other, and more for each second
-SIZE_ERROR = 0.25  # of the logarithm of the length
+SIZE_ERROR = 0.5  # of the logarithm of the length
 STIFFNESS = 3e-3  # s³: the weight of acceleration, against that of a sure detection
 LEAST_SIGHTINGS = 3
 BOX3D = slice(columns.BOX3D, columns.VELOCITY)
@@ -35,17 +35,16 @@ class Seen(NamedTuple):
 
 
 class OfflineSolidTracker:
-    """It answers only at the end. A recording takes about 140 bytes for each detection."""
+    """It answers only at the end. It takes the arguments of `OfflineTracker`, and has no use for `ids`."""
 
     def __init__(self, forward: SolidTracker) -> None:
         self.forward = forward
         self._seen: list[Seen] = []
+        self._busy_at = -np.inf
 
     @property
     def is_idle(self) -> bool:
-        return (
-            False if self._seen and self.forward.time - self._busy_at <= LONGEST_GAP else self.forward.is_idle
-        )
+        return self.forward.is_idle and self.forward.time - self._busy_at > LONGEST_GAP
 
     def update(
         self,
@@ -58,13 +57,12 @@ class OfflineSolidTracker:
         **more: Any,
     ) -> list[Any]:
         tracks = self.forward.update(detections, time, frame, camera, **more)
-        rows = tracks._table[tracks.rows != NONE]
-        rows[:, columns.BOX3D : columns.BOX3D + YAW] = as_table_3d(detections)[
-            tracks.rows[tracks.rows != NONE], :YAW
-        ]
+        is_seen = tracks.rows != NONE
+        rows = tracks._table[is_seen]
+        rows[:, BOX3D][:, :YAW] = as_table_3d(detections)[tracks.rows[is_seen], :YAW]
         pose = self._seen[-1].pose if self._seen else np.eye(4)
         pose = pose if frame is None or frame.pose is None else as_rigid(frame.pose, "the pose").copy()
-        self._busy_at: float = self.forward.time if len(rows) or not self._seen else self._busy_at
+        self._busy_at = self.forward.time if len(rows) else self._busy_at
         self._seen.append(Seen(number, self.forward.time, pose, frame and lens_of(frame), rows))
         return []
 
@@ -100,11 +98,8 @@ def _grouped(numbers: Array, count: int = 0) -> list[Array]:
 
 
 def _moved(rows: Array, poses: Array) -> Array:
-    box3d, velocities, yaws = (
-        rows[:, BOX3D],
-        rows[:, columns.VELOCITY :],
-        np.arctan2(poses[:, 1, 0], poses[:, 0, 0]),
-    )
+    box3d, velocities = rows[:, BOX3D], rows[:, columns.VELOCITY :]
+    yaws = np.arctan2(poses[:, 1, 0], poses[:, 0, 0])
     box3d[:, :3] = np.einsum("nij,nj->ni", poses[:, :3, :3], box3d[:, :3]) + poses[:, :3, 3]
     box3d[:, YAW] = (box3d[:, YAW] + yaws + np.pi) % (2 * np.pi) - np.pi
     velocities[:] = np.einsum("nij,nj->ni", poses[:, :2, :2], velocities)
@@ -117,31 +112,20 @@ def _joined(rows: Array, times: Array, tracklets: Array) -> Array:
     first, second, last = (
         np.array([each[min(place, len(each) - 1)] for each in groups]) for place in (0, SETTLED, -1)
     )
-    places, is_settled = rows[:, columns.BOX3D : columns.BOX3D + 2], np.bincount(tracklets) >= SETTLED
-    leaving = rows[last, columns.VELOCITY :]
-    arriving = (places[second] - places[first]) / np.maximum(times[second] - times[first], SHORTEST_STEP)[
-        :, None
-    ]
-    lengths = np.log(np.bincount(tracklets, rows[:, columns.BOX3D + LENGTH]) / np.bincount(tracklets))
-    order, offers = np.argsort(times[first], kind="stable"), []
-    spans = np.searchsorted(times[first][order], times[last, None] + [0, LONGEST_GAP], "right")
-    for end, (low, high) in enumerate(spans):
+    places, counts = rows[:, columns.BOX3D : columns.BOX3D + 2], np.bincount(tracklets)
+    leaving, classes = rows[last, columns.VELOCITY :], rows[first, columns.CLASS]
+    arriving = (places[second] - places[first]) / (times[second] - times[first]).clip(SHORTEST_STEP)[:, None]
+    lengths = np.log(np.bincount(tracklets, rows[:, columns.BOX3D + LENGTH]) / counts)
+    settled, offers = np.flatnonzero(counts >= SETTLED), []
+    order = settled[np.argsort(times[first[settled]], kind="stable")]
+    spans = np.searchsorted(times[first[order]], times[last[settled], None] + [0, LONGEST_GAP], "right")
+    for end, (low, high) in zip(settled, spans, strict=True):
         starts = order[low:high]
-        gaps, weights = times[first[starts]] - times[last[end]], is_settled[starts, None] * 1.0
-        velocities = (is_settled[end] * leaving[end] + weights * arriving[starts]) / np.maximum(
-            is_settled[end] + weights, 1e-9
-        )
-        misses = np.linalg.norm(
-            places[first[starts]] - places[last[end]] - gaps[:, None] * velocities, axis=1
-        )
-        costs = (
-            misses / (ERROR + ERROR_GROWTH * gaps) + ((lengths[starts] - lengths[end]) / SIZE_ERROR) ** 2 / 4
-        )
-        may_join = (
-            (costs < 1)
-            & (rows[first[starts], columns.CLASS] == rows[last[end], columns.CLASS])
-            & (is_settled[starts] & is_settled[end])
-        )
+        gaps = times[first[starts]] - times[last[end]]
+        expected = places[last[end]] + gaps[:, None] * (leaving[end] + arriving[starts]) / 2
+        costs = np.linalg.norm(places[first[starts]] - expected, axis=1) / (ERROR + ERROR_GROWTH * gaps)
+        costs += ((lengths[starts] - lengths[end]) / SIZE_ERROR) ** 2
+        may_join = (costs < 1) & (classes[starts] == classes[end])
         offers += [(cost, end, start) for cost, start in zip(costs[may_join], starts[may_join], strict=True)]
     following, is_taken = np.full(len(groups), NONE), np.zeros(len(groups), bool)
     for _, end, start in sorted(offers):

@@ -84,10 +84,8 @@ class Fusion:
         """Call it first on each frame."""
         self._frames += 1
         # Ranging keeps watch in any case, so depth's own filter is needed only in doubt, and to learn.
-        is_calm, self._was_sure = (
-            self._was_sure and self._best() in views.each and self.level == "late",
-            False,
-        )
+        is_calm = self._was_sure and self._best() in views.each and self.level == "late"
+        self._was_sure = False
         self._resting = "depth" if is_calm and self._frames % LESSON and self._best() != "depth" else None
         if self.ranging:
             self.ranging.advance(views, seconds)

@@ -25,13 +25,13 @@ SCENE_SIZE, SCENE_CELL, SCENE_SPREAD = np.array([14.0, 14, 4]), 0.35, 0.25
 GAIN = 15.0  # odds for each point that fits, over the root of their usual number
 PLENTY = 1.5  # times the usual fit: more is no better, as it is likely a larger neighbour's
 SURE, LOST_BELOW = 0.5, 0.15  # of the usual fit
-USUAL_RATE, FADING = 0.2, 0.9  # the second for each scan in which it is lost
+JUMP_PROOF, RETURN_PROOF, MOST_PROOF, FEW_POINTS = 0.3, 0.2, 0.8, 8  # more score; the first for each metre
+USUAL_RATE = 0.2
+FADING, FADING_SCANS = 0.9, 5  # of the usual fit once the target is lost, as it may return with fewer points
 STEPS = np.vstack([np.zeros(4), np.eye(4), -np.eye(4)])
 MOST_STEPS = 30
 AT_REST = 0.6  # the odds that a new target stands still
-MOST_ODDS = (
-    25.0  # of a usual fit, between places: a like object next to it fits as well, however many its points
-)
+MOST_ODDS = 25.0  # of a usual fit, between places: a like neighbour fits as well, however many its points
 CANDIDATES = 2  # places from the coarse search that are refined, beside the expected one
 COARSE_FIT = 0.6  # what a point's fit to the coarse shape is worth
 
@@ -53,8 +53,9 @@ class ScanFollower:
         pose, (fine, coarse) = self.motion.pose, self._standing(points, 0.0)
         self._fine = Shape(self.size, self._cell, fine, pose)
         self._coarse = Shape(self.size, COARSER * self._cell, coarse, pose)
-        self.usual = 0.8 * float(self._fine.fits(fine, pose[None])[0, 0])
-        self._is_new = True
+        fit, count = self._fine.fits(fine, pose[None]).ravel().tolist()
+        self.usual, self._purity = 0.8 * fit, 0.8 * (fit + 1) / (count + 1)
+        self._is_new, self._misses = True, 0
         self._scene: Shape | None = Shape(
             SCENE_SIZE, SCENE_CELL, self._surroundings(points, 0.0), pose, is_box=False
         )
@@ -74,13 +75,18 @@ class ScanFollower:
         # With no velocity yet, the best guess is that the target has moved as its surroundings have.
         at_rest = self._with_the_scene(self._scene, points) if self._scene else None
         reach = np.minimum(3 * self.motion.spread[:2] + LEAST_REACH + MOST_REACH * self._is_new, MOST_REACH)
-        self._scene, self._is_new = None, False
         fine, coarse = self._standing(points, math.hypot(*reach))
         pose = self._search(fine, coarse, reach, at_rest, ray)
-        fit = float(self._fine.fits(fine, pose[None])[0, 0])
-        score = min(max(fit / max(self.usual, 1.0), 0.0), 1.0)
-        if score < LOST_BELOW:
-            self.usual *= FADING
+        fit, count = self._fine.fits(fine, pose[None]).ravel().tolist()
+        purity = max(fit + 1, 0) / (count + 1)
+        score = min(max(fit / max(self.usual, 1.0), 0.0), 1.0) * min(purity / self._purity, 1.0) ** 2
+        jump = 0.0 if self._is_new else math.dist(pose[:2], self.motion.pose[:2])
+        self._scene, self._is_new = None, False
+        # A target that jumps or returns must prove itself, as far as it has the points to do so.
+        proof = min(JUMP_PROOF * jump + RETURN_PROOF * bool(self._misses), MOST_PROOF)
+        if score < LOST_BELOW + proof * self.usual / (self.usual + FEW_POINTS):
+            self._misses += 1
+            self.usual *= FADING if self._misses <= FADING_SCANS else 1
             if at_rest is not None:
                 self.motion.correct(at_rest, 1.0)
             self._lean_to(ray)
@@ -91,6 +97,7 @@ class ScanFollower:
         self._fine.learn(fine, self.motion.pose, weight)
         self._coarse.learn(coarse, self.motion.pose, weight)
         self.usual += USUAL_RATE * (fit - self.usual)
+        self._purity, self._misses = self._purity + USUAL_RATE * weight * (purity - self._purity), 0
         return score, Status.TRACKED if score >= SURE else Status.UNCERTAIN
 
     def _lean_to(self, ray: Ray | None) -> None:
