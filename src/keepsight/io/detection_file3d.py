@@ -79,10 +79,13 @@ def read_solids(table: Table, lidar_to_camera: Array | None, in_image: bool) -> 
         (rows[:, CLASS], names), is_object = numbered_classes(texts), np.char.lower(texts) != "dontcare"
         rows[:, SCORE] = values[:, 12] if table.width == KITTI_WIDTHS[1] else 1
         in_image |= bool((rows[:, LENGTH] <= 0).all())
+    # A box that was cut to the image has no area if its object is out of view.
+    is_outside = (rows[:, XYXY + 2 :] <= rows[:, XYXY : XYXY + 2]).any(axis=1)
+    is_object &= ~(is_outside & in_image)
     flat = np.column_stack([rows[:, XYXY:], rows[:, SCORE:VELOCITY]])
     if fault := first_fault(flat[is_object]) if in_image else boxes3d.first_fault(rows[is_object]):
         raise table.error(int(np.flatnonzero(is_object)[fault[0]]), fault[1])
-    rows[~(rows[:, XYXY + 2 :] > rows[:, XYXY : XYXY + 2]).all(axis=1), XYXY:] = np.nan
+    rows[is_outside, XYXY:] = np.nan
     return Solids(
         frame_numbers(table, frames, 0)[is_object], rows[is_object], names, times, in_image=in_image
     )

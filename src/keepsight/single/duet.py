@@ -93,7 +93,7 @@ class Duet:
         if not (
             sighting
             and overlap(sighting.xyxy, own) > APART
-            and self._finder.believes(views.picture, sighting, self._size, is_jump=True)
+            and self._finder.believes(views.picture, sighting, self._size, is_jump=False)
         ):
             return quick
         self.pursuit.correct(views, centre_of(sighting.xyxy), size_of(own), self._velocity)

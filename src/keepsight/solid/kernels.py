@@ -33,7 +33,6 @@ from keepsight.solvers.assignment import NONE
 OTHER_CLASS_OVERLAP, OTHER_CLASS_COST = 0.5, 0.2  # as for boxes in an image
 SPREADS, MOST_SPREAD = 4.0, 2.0  # of a search, and in metres
 SIZE_WEIGHT = 8.0
-MOST_VAGUE = 6.0  # that a wide forecast costs, so that a low frame rate still leaves room for a match
 SETTLED = 3  # sightings, after which a track's velocity is known
 VIEW_MARGIN = 0.05  # radians
 
@@ -165,11 +164,9 @@ def _cost(
         solid.filters[Z, VALUE_VARIANCE] + _noise(model, Z, score)
     )
     sizes = math.log(row[LENGTH] / solid.box[LENGTH]) ** 2 + math.log(row[HEIGHT] / solid.box[HEIGHT]) ** 2
-    return (
-        3 * math.log1p(misfit / 3)
-        + min(math.log(variance / model.noise[X]), MOST_VAGUE)
-        + SIZE_WEIGHT * sizes
-    )
+    # A wide forecast costs more, but not for being so only because the frames are far apart.
+    vagueness = math.log(variance / model.noise[X] / max(engine.elapsed * TICKS_PER_SECOND, 1.0) ** 2)
+    return 3 * math.log1p(misfit / 3) + max(vagueness, 0.0) + SIZE_WEIGHT * sizes
 
 
 @helper
