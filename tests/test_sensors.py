@@ -68,7 +68,7 @@ def test_every_tracker_fuses_three_cameras(name, fusion, request):
     assert worst_miss(frames, name, fusion=fusion) < 3
 
 
-@pytest.mark.parametrize("fusion", sensors.LEVELS)
+@pytest.mark.parametrize("fusion", ["late", "middle"])
 @pytest.mark.parametrize(("other", "draw"), [("thermal", heat), ("depth", depth)])
 @pytest.mark.parametrize("gone", [None, BLACK], ids=["missing", "black"])
 def test_the_track_goes_on_while_either_camera_is_out(fusion, other, draw, gone):

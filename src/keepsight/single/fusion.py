@@ -72,14 +72,6 @@ class Fusion:
     def unwatched_for(self) -> float:
         return self.blind_for + self._back_for
 
-    def is_outdated_by(self, views: Views) -> bool:
-        """A stack looks quite different once a camera has come or gone, so it must be learned anew."""
-        return (
-            self.level == "early"
-            and bool(views.each)
-            and list(views.each) != (self._stacked or list(self._cameras))
-        )
-
     def advance(self, views: Views, seconds: float) -> None:
         """Call it first on each frame."""
         self._frames += 1

@@ -74,9 +74,6 @@ class Pursuit:
         return first
 
     def _advance(self, views: Views, seconds: float) -> tuple[float, Status]:
-        if self.fusion.is_outdated_by(views) and not self._lost_for:
-            self._begin(views, self.centre + seconds * self._velocity, self.size)
-            self.centre = self.centre - MOMENTUM * seconds * self._velocity
         self.fusion.advance(views, seconds)
         if self._lookout:
             self._lookout.advance(seconds, self._usual)
