@@ -112,6 +112,9 @@ def track(
     to_camera = rig.lidar_to_camera if rig else None
     file = read_detections(detections, offline, to_camera, samples, wants_3d is False) if detections else None
 
+    if file and file.solids is not None and video and Path(video).is_dir():
+        fps = fps or file.fps  # the images go at the LiDAR's rate
+
     with ExitStack() as stack:
 
         def open_video() -> "Video":
