@@ -10,7 +10,7 @@ from scoring import SETS, hota, load_sequences
 
 import keepsight as ks
 from keepsight.offline import tracker as windows
-from keepsight.offline.smoothing import STIFFNESS, _roughness
+from keepsight.offline.smoothing import STIFFNESS, roughness
 from keepsight.solvers.flow import cheapest_paths
 
 
