@@ -187,7 +187,7 @@ def test_j_and_f(tmp_path):
 
 
 def first_image(sequence):
-    return ImageFolder(sequence.frames, None)._paths[sequence.first_frame].name
+    return ImageFolder(sequence.frames, None, 30).paths[sequence.first_frame].name
 
 
 def test_otbs_special_cases(tmp_path):

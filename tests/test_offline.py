@@ -38,7 +38,7 @@ def test_the_flow_costs_what_linear_programming_finds(seed):
 def test_the_roughness_is_the_sum_of_squared_steps_and_turns():
     random = np.random.default_rng(0)
     steps, path = random.uniform(0.02, 0.2, 9), random.normal(0, 1, 10)
-    bands = _roughness(steps, np.ones(9, bool))
+    bands = roughness(steps, np.ones(9, bool), STIFFNESS, 1)
     lower = sum(np.diag(bands[k, : 10 - k], -k) for k in range(3))
     rates = np.diff(path) / steps
     expected = rates**2 @ steps + STIFFNESS * np.sum(np.diff(rates) ** 2 * 2 / (steps[1:] + steps[:-1]))
