@@ -112,7 +112,7 @@ def test_it_does_not_jump_to_a_look_alike_that_appears_far_away(tracker):
     ],
 )
 def test_boxes_at_the_border_thin_or_fractional_track(tracker, xywh):
-    image = texture(320, 240)
+    image = texture(320, 240, grain=max(round(min(xywh[2:]) / 12), 6))  # a finer one would alias
     first = tracker.init(image, xywh=xywh)
     estimate = [tracker.update(image) for _ in range(5)][-1]
     has_mask = first.mask is not None  # here there is no object for it to fit
