@@ -109,6 +109,11 @@ def test_a_bad_row_is_named_and_harms_nothing(tracker, column, value, cause):
     assert ids_by_row(tracker.update(traffic(1))) == [1, 2, 3]
 
 
+def test_an_image_box_beside_a_3d_one_may_be_missing_but_not_inverted():
+    with pytest.raises(ks.InputError, match="row 1: the box is empty or inverted"):
+        ks.Detections([[np.nan] * 4, [9, 9, 0, 0]], box3d=traffic(0)[:2, :7])
+
+
 def test_centerpoint_goes_by_the_detectors_velocities():
     tracker = ks.multi_tracker("centerpoint", fps=2)
     for step in (0, 5, 10):

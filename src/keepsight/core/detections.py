@@ -71,8 +71,11 @@ class Detections:
                 raise InputError(f"detections have {count} boxes, but {len(column)} {name}")
         if self.box3d is not None:
             boxes3d.check_rows(np.column_stack([self.box3d, self.scores, self.classes]))
-        elif self.xyxy is not None:
-            check_rows(self.as_array())
+        if self.xyxy is not None:
+            rows = self.as_array()
+            if self.box3d is not None:  # NaN stands for a 3D box with no image box
+                rows[np.isnan(self.xyxy).any(axis=1), :SCORE] = 0, 0, 1, 1
+            check_rows(rows)
         self.classes = self.classes.astype(np.int64)
 
     def _bounds(self, radius: ArrayLike) -> Array | None:
