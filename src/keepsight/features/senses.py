@@ -56,7 +56,7 @@ class Senses:
 
     def __call__(self, frame: Frame | Array) -> Views:
         images, calibration = images_of(frame, may_be_empty=self._knows_several), calibration_of(frame)
-        if len(images) == 1 and not self._knows_several and not isinstance(frame, Frame):
+        if not self._knows_several and not isinstance(frame, Frame):
             images = {self._main: images["rgb"]}
         self._knows_several |= len(images) > 1
         if self._main in images:

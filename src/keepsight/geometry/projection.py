@@ -1,10 +1,12 @@
 """Between the world and a camera's image. A `projection` is 3x4, and gives pixels times their depth."""
 
 from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 
 from keepsight.core.arrays import Array
+from keepsight.core.frame import Frame, calibration_of
 
 NEAREST = 0.1  # metres: what is closer, or behind the camera, is put there
 CORNERS = np.array(list(product((-0.5, 0.5), repeat=3)))
@@ -34,6 +36,22 @@ def image_bounds(projection: Array, box3d: Array, size: tuple[int, ...] | None =
     xyxy = xyxy.clip(0, np.tile(size or np.inf, 2 if size else 4))
     xyxy[(depths.mean(axis=1) < NEAREST) | (xyxy[:, 2:] <= xyxy[:, :2]).any(axis=1)] = np.nan
     return xyxy
+
+
+class Lens(NamedTuple):
+    """A frame's camera, as its LiDAR's boxes need it."""
+
+    projection: Array
+    size: tuple[int, ...] | None  # of the image, if the frame has one
+
+    def bounds(self, box3d: Array) -> Array:
+        return image_bounds(self.projection, box3d, self.size)
+
+
+def lens_of(frame: Frame) -> Lens | None:
+    if (projection := calibration_of(frame).lidar_to_pixels) is None:
+        return None
+    return Lens(projection, frame.image.shape[1::-1] if frame.has_image else None)
 
 
 def depth_image(projection: Array, points: Array, size: tuple[int, int]) -> Array:

@@ -116,7 +116,8 @@ def _open(
 
 
 def _holds_scans(folder: Path) -> bool:
-    return len(files_in(folder, SCAN_SUFFIXES)) > len(image_paths(inner_folder(folder, USUAL_SUBFOLDERS)))
+    scans = len(files_in(folder, SCAN_SUFFIXES))
+    return scans > 0 and scans > len(image_paths(inner_folder(folder, USUAL_SUBFOLDERS)))
 
 
 def _backwards(source: Source, start: int) -> Generator[Frame]:

@@ -11,10 +11,10 @@ from keepsight.core.boxes3d import LENGTH, YAW
 from keepsight.core.calibration import as_rigid
 from keepsight.core.detections import as_table_3d
 from keepsight.core.tracks import Tracks
-from keepsight.geometry.projection import image_bounds
+from keepsight.geometry.projection import Lens, lens_of
 from keepsight.offline.chains import chain_numbers, majority
 from keepsight.offline.smoothing import SHORTEST_STEP, roughness
-from keepsight.solid.tracker import SolidTracker, lens_of
+from keepsight.solid.tracker import SolidTracker
 from keepsight.solvers.assignment import NONE
 
 LONGEST_GAP = 1.5  # seconds
@@ -30,7 +30,7 @@ class Seen(NamedTuple):
     number: int
     time: float
     pose: Array
-    lens: Any
+    lens: Lens | None
     rows: Array  # as `Tracks` has them, for the observed ones, with the detector's own places
 
 
@@ -61,7 +61,7 @@ class OfflineSolidTracker:
         rows = tracks._table[is_seen]
         rows[:, BOX3D][:, :YAW] = as_table_3d(detections)[tracks.rows[is_seen], :YAW]
         pose = self._seen[-1].pose if self._seen else np.eye(4)
-        pose = pose if frame is None or frame.pose is None else as_rigid(frame.pose, "the pose").copy()
+        pose = pose if frame is None or frame.pose is None else as_rigid(frame.pose, "the pose")
         self._busy_at = self.forward.time if len(rows) else self._busy_at
         self._seen.append(Seen(number, self.forward.time, pose, frame and lens_of(frame), rows))
         return []
@@ -88,7 +88,7 @@ class OfflineSolidTracker:
         for each, chosen in zip(seen, _grouped(frames, len(seen)), strict=True):
             table = rows[chosen]
             if each.lens and (filled := table[:, columns.ROW] < 0).any():
-                table[filled, :4] = image_bounds(each.lens[0], table[filled, BOX3D], each.lens[1])
+                table[filled, :4] = each.lens.bounds(table[filled, BOX3D])
             finished.append((each.number, each.time, Tracks(table)))
         return finished
 

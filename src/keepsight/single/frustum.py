@@ -10,7 +10,7 @@ from keepsight.core.frame import Frame, calibration_of
 from keepsight.geometry.boxes import overlap, overlaps
 from keepsight.geometry.clouds import near, points_of
 from keepsight.geometry.plain import centre_of, size_of
-from keepsight.geometry.projection import NEAREST, image_bounds, project, unproject
+from keepsight.geometry.projection import NEAREST, image_bounds, lens_of, project, unproject
 from keepsight.perception.clusters import RANGE, THINNING, find_objects
 from keepsight.single.scan_follower import Ray, ScanFollower
 from keepsight.single.tracker import SingleTracker
@@ -47,7 +47,7 @@ class Frustum:
         xyxy, (pixel, depth) = bounds_in(frame, follower.box3d), project(projection, follower.motion.pose)
         if seen.status is not Status.TRACKED or not _is_whole(xyxy, frame) or not _is_whole(seen.xyxy, frame):
             return None
-        if _is_hidden(frame, xyxy, depth - follower.size.max() / 2):
+        if _is_hidden(frame, xyxy, follower):
             return None
         pixel = pixel + centre_of(seen.xyxy) - self._offset * seen.xywh[2:] - centre_of(xyxy)
         origin, place = (unproject(projection, pixel, each) for each in (0.0, float(depth)))
@@ -59,8 +59,7 @@ class Frustum:
         if not _is_whole(xyxy, frame):
             return
         if self._seen is None or (trust > 0.5 and overlap(self._seen.xyxy, xyxy) < APART):
-            nearest = project(_projection(frame), follower.motion.pose)[1] - follower.size.max() / 2
-            if not _is_hidden(frame, xyxy, nearest):
+            if not _is_hidden(frame, xyxy, follower):
                 self._seen, self._offset = self._tracker.init(frame, xyxy=xyxy, time=time), np.zeros(2)
         elif self._seen.status is not Status.LOST:
             seen = self._seen
@@ -99,10 +98,8 @@ def box_in_frustum(frame: Frame, points: Array, xyxy: Array) -> Array:
 
 def bounds_in(frame: Frame, box3d: Array) -> Array:
     """NaN without a calibration, or out of view."""
-    projection = calibration_of(frame).lidar_to_pixels
-    if projection is None:
-        return np.full(4, np.nan)
-    return image_bounds(projection, box3d[None], frame.image.shape[1::-1] if frame.has_image else None)[0]
+    lens = lens_of(frame)
+    return lens.bounds(box3d[None])[0] if lens else np.full(4, np.nan)
 
 
 def _projection(frame: Frame) -> Array:
@@ -111,18 +108,19 @@ def _projection(frame: Frame) -> Array:
     return projection
 
 
-def _is_hidden(frame: Frame, xyxy: Array, nearest: Array) -> bool:
+def _is_hidden(frame: Frame, xyxy: Array, follower: ScanFollower) -> bool:
     if frame.points is None:
         return False
-    points = points_of(frame)
-    pixels, depths = project(_projection(frame).astype(np.float32), points[:: len(points) // MOST_POINTS + 1])
+    points, projection = points_of(frame), _projection(frame)
+    nearest = project(projection, follower.motion.pose)[1] - follower.size.max() / 2
+    pixels, depths = project(projection.astype(np.float32), points[:: len(points) // MOST_POINTS + 1])
     x, y = np.abs(pixels - centre_of(xyxy)).T
     depths = depths[(x < size_of(xyxy)[0] / 2) & (y < size_of(xyxy)[1] / 2) & (depths > NEAREST)]
     return bool(np.count_nonzero(depths < nearest - 1) > HIDDEN * len(depths) + 1)
 
 
 def _is_whole(xyxy: Array, frame: Frame) -> bool:
-    """A box that the border cuts no longer moves with its object."""
+    """A box that the border cuts does not move with its object."""
     return bool(
         (xyxy[:2] > 0).all()
         and (xyxy[2:] < frame.image.shape[1::-1]).all()

@@ -94,4 +94,4 @@ def _as_frame(frame: Frame | Array) -> Frame:
 
 
 def _pose_of(frame: Frame) -> Array | None:
-    return None if frame.pose is None else as_rigid(frame.pose, "the pose").copy()
+    return None if frame.pose is None else as_rigid(frame.pose, "the pose")

@@ -5,6 +5,7 @@ import numpy as np
 from keepsight.core.arrays import Array
 from keepsight.core.estimate import Estimate, Status
 from keepsight.features.senses import Views
+from keepsight.geometry.plain import centre_of, size_of, xywh_around
 from keepsight.single.correlation import CorrelationEngine
 from keepsight.single.engine import FIRST_USUAL, Sighting, distance
 from keepsight.single.fusion import Fusion
@@ -58,12 +59,12 @@ class Pursuit:
         self.centre, self.size, self._first_aspect, self._lost_for = centre, size, size[0] / size[1], 0.0
 
     def is_rival(self, xyxy: Array) -> bool:
-        sighting = Sighting((xyxy[:2] + xyxy[2:]) / 2, xyxy[2:] - xyxy[:2], 0.0, None)
+        sighting = Sighting(centre_of(xyxy), size_of(xyxy), 0.0, None)
         return bool(self._lookout and self._lookout.is_rival(sighting))
 
     def step(self, views: Views, seconds: float) -> Estimate:
         score, status = self._advance(views, seconds)
-        return Estimate(np.concatenate([self.centre - self.size / 2, self.size]), score, status)
+        return Estimate(xywh_around(self.centre, self.size), score, status)
 
     def _begin(self, views: Views, centre: Array, size: Array) -> Sighting:
         self.fusion.start(views, centre, size)

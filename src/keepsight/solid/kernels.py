@@ -23,6 +23,7 @@ from keepsight.geometry.boxes import store
 from keepsight.geometry.boxes3d import generalised_overlap, overlap_3d
 from keepsight.motion import kalman
 from keepsight.motion.kalman import RATE, VALUE, VALUE_VARIANCE
+from keepsight.multi.costs import OTHER_CLASS_COST
 from keepsight.multi.life import vote
 from keepsight.multi.state import LOST, PREDICTED, PRICED
 from keepsight.multi.step import Scratch
@@ -30,7 +31,7 @@ from keepsight.runtime.jit import helper, lean_kernel
 from keepsight.solid.model import TICKS_PER_SECOND, Affinity
 from keepsight.solvers.assignment import NONE
 
-OTHER_CLASS_OVERLAP, OTHER_CLASS_COST = 0.5, 0.2  # as for boxes in an image
+OTHER_CLASS_OVERLAP = 0.5  # of volumes, with which a detection of another class may carry a track on
 SPREADS, MOST_SPREAD = 4.0, 2.0  # of a search, and in metres
 SIZE_WEIGHT = 8.0
 SETTLED = 3  # sightings, after which a track's velocity is known
@@ -149,8 +150,6 @@ def _suppress(model: Record, table: Array, facts: Array, polygons: Array) -> Non
 def _cost(
     engine: Record, model: Record, track: Record, solid: Record, row: Array, score: float, polygons: Array
 ) -> float:
-    if model.affinity == Affinity.OVERLAP.value:
-        return 1 - overlap_3d(solid.box, row, polygons)
     if model.affinity == Affinity.GENERALISED.value:
         return 1 - generalised_overlap(solid.box, row, polygons)
     x, y, unseen_for = row[X] - solid.box[X], row[Y] - solid.box[Y], engine.time - track.seen_at

@@ -14,8 +14,7 @@ Seven = tuple[float, float, float, float, float, float, float]  # for each of a 
 
 
 class Affinity(IntEnum):
-    OVERLAP = 0  # one minus the intersection over union
-    GENERALISED = 1  # one minus the generalised one
+    GENERALISED = 1  # one minus the generalised intersection over union
     DISTANCE = 2  # on the ground, in box lengths
     SURPRISE = 3  # how unlikely the place and size are under the filter
 

@@ -1,7 +1,6 @@
 """The Python face of the 3D trackers."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,10 +13,10 @@ from keepsight.core.arrays import Array
 from keepsight.core.calibration import as_rigid
 from keepsight.core.detections import Detections, as_table, as_table_3d
 from keepsight.core.errors import InputError
-from keepsight.core.frame import Frame, calibration_of, time_of
+from keepsight.core.frame import Frame, time_of
 from keepsight.core.tracks import Tracks
 from keepsight.geometry.boxes3d import POLYGONS
-from keepsight.geometry.projection import image_bounds
+from keepsight.geometry.projection import lens_of
 from keepsight.motion.box_motion import ConstantVelocity
 from keepsight.multi.life import LifeCycle
 from keepsight.multi.stages import Stage
@@ -94,9 +93,7 @@ class SolidTracker(OnlineTracker):
         found = found[: kernels.report(self._tracks, self._model, self._solids, lines, found)]
         if lens:
             unseen = (found[:, reported.ROW] < 0) | np.isnan(found[:, 0])
-            found[unseen, :4] = image_bounds(
-                lens[0], found[unseen, reported.BOX3D : reported.VELOCITY], lens[1]
-            )
+            found[unseen, :4] = lens.bounds(found[unseen, reported.BOX3D : reported.VELOCITY])
         return Tracks(found)
 
     def scaled(self, scores: Array) -> Array:
@@ -125,9 +122,3 @@ class SolidTracker(OnlineTracker):
     def _grow(self, more: int) -> None:
         super()._grow(more)
         self._solids = np.concatenate([self._solids, np.zeros(len(self._tracks) - len(self._solids), SOLID)])
-
-
-def lens_of(frame: Frame) -> Any:
-    """The projection into the frame's image, and that image's size if it is known."""
-    projection = calibration_of(frame).lidar_to_pixels
-    return None if projection is None else (projection, frame.image.shape[1::-1] if frame.has_image else None)
