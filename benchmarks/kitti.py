@@ -12,6 +12,7 @@ from keepsight.io.kitti import from_kitti
 from keepsight.io.results3d import formats_3d
 from keepsight.io.rig_files import read_rig
 from keepsight.metrics import one_pass
+from keepsight.pipeline.outputs import Outputs
 from keepsight.pipeline.track import file_steps, offline, on_a_rig, online
 
 CLASSES = ("Car", "Pedestrian", "Cyclist")
@@ -90,9 +91,12 @@ def score_many(data, folder, tracker, kind, *, has_poses=True, hindsight=False, 
         engine = ks.multi_tracker(tracker)
         engine = with_hindsight(engine) if hindsight else engine
         steps = on_a_rig(file_steps(file, file.fps, engine), rig, poses, camera and camera(name))
-        results = (
-            offline(steps, engine, file.label, {}, ()) if hindsight else online(steps, engine, file.label, {})
-        )
-        lines = formats_3d(rig)[".txt"].lines
-        (folder / f"{name}.txt").write_text("".join(lines(*each[:3]) for each in results if each))
+        with Outputs(
+            folder / f"{name}.txt", None, None, [], lambda _: None, formats=formats_3d(rig)
+        ) as outputs:
+            outputs.label = file.label
+            for result in filter(
+                None, offline(steps, engine, {}, ()) if hindsight else online(steps, engine, {})
+            ):
+                outputs.write(result)
     return ks.evaluate(root, folder, protocol="KITTI-3D", only=names).classes[kind.lower()]

@@ -16,6 +16,7 @@ PARTS = (
     "commands",
     "evaluation",
     "jobs",
+    "timing",
 )
 
 if __name__ == "__main__":

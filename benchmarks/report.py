@@ -1,10 +1,13 @@
 """Printing results as Markdown."""
 
 
-def print_table(title, header, rows):
+def print_table(title, header, rows, end="\n"):
     print(f"\n### {title}\n")
     for row in [header, ["---"] * len(header), *rows]:
-        print(
-            "| " + " | ".join(f"{cell:.1f}" if isinstance(cell, float) else str(cell) for cell in row) + " |"
-        )
-    print(flush=True)
+        print_row(row)
+    print(end=end, flush=True)
+
+
+def print_row(row):
+    cells = (f"{cell:.1f}" if isinstance(cell, float) else str(cell) for cell in row)
+    print(f"| {' | '.join(cells)} |", flush=True)

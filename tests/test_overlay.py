@@ -2,7 +2,7 @@ import pickle
 
 import numpy as np
 
-from keepsight.core.row import Row
+from keepsight.core.log import Row
 from keepsight.drawing.overlay import Overlay, colour_of
 
 

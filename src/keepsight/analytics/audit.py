@@ -9,9 +9,9 @@ import numpy as np
 
 from keepsight.analytics.counts import Counts, directions
 from keepsight.core.errors import InputError
+from keepsight.core.log import TrackLog
 from keepsight.drawing.overlay import tag
 from keepsight.io.staging import drafting
-from keepsight.io.track_log import TrackLog
 from keepsight.io.video import Video
 from keepsight.io.video_writer import VideoWriter
 from keepsight.pipeline.panes import Panes
@@ -22,25 +22,21 @@ QUIET, FLASHING = (255, 255, 255), (255, 200, 0)
 
 def render_audit(video: Video, log: TrackLog, counts: Counts, target: Path) -> Generator[None]:
     """It yields after each frame. The file is written once it has ended."""
-    layout, panes, rows = counts.layout, Panes(video.sensors), log.by_frame()
+    layout, panes = counts.layout, Panes(video.sensors)
     waiting = deque(
         sorted((each for each in counts.events if each.event != "move"), key=lambda each: each.frame)
     )
-    sums, changed_at, coming = Counter[tuple[str, str]](), dict[str, float](), next(rows, None)
+    sums, changed_at, number = Counter[tuple[str, str]](), dict[str, float](), -1
     with drafting(target) as staged:
         writer = VideoWriter(staged.draft, video.fps)
         try:
             for number, frame in enumerate(video):
-                time, shown = frame.time or 0.0, []
-                if coming and coming[0] == number:
-                    shown, coming = coming[2], next(rows, None)
+                time = frame.time or 0.0
                 while waiting and waiting[0].frame <= number:
                     event = waiting.popleft()
-                    sums[event.place, event.detail or event.event], changed_at[event.place] = (
-                        sums[event.place, event.detail or event.event] + 1,
-                        time,
-                    )
-                image = panes.draw(frame, time, shown)
+                    sums[event.place, event.detail or event.event] += 1
+                    changed_at[event.place] = time
+                image = panes.draw(frame, time, log.in_frame(number).rows())
                 weight = max(round(min(image.shape[:2]) / 400), 1)
                 for line, (name, shape) in enumerate((layout.lines | layout.zones).items(), 1):
                     colour = FLASHING if time - changed_at.get(name, -FLASH) < FLASH else QUIET
@@ -56,7 +52,7 @@ def render_audit(video: Video, log: TrackLog, counts: Counts, target: Path) -> G
                 yield
         finally:
             writer.close()
-        if coming:
+        if log.frames.max(initial=-1) > number:
             raise InputError(
                 f"the tracks go on to frame {log.frames[-1]:,}, past the video's last: is it the right one?"
             )

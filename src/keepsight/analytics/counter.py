@@ -1,7 +1,6 @@
 """Counting objects over lines and in zones, frame by frame or from a file."""
 
 import math
-import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -13,11 +12,12 @@ from keepsight.analytics import gates
 from keepsight.analytics.anchors import anchor_shares, anchored
 from keepsight.analytics.counts import Counts, Event, directions
 from keepsight.core.arrays import Array
-from keepsight.core.errors import InputError, KeepsightWarning
-from keepsight.core.frame import checked_time
+from keepsight.core.errors import InputError
+from keepsight.core.frame import ASSUMED_FPS, checked_time
+from keepsight.core.log import Label, TrackLog
 from keepsight.core.tracks import Tracks
 from keepsight.io.layout import Layout, read_layout
-from keepsight.io.track_log import ASSUMED_FPS, Label, TrackLog, read_tracks
+from keepsight.io.track_log import timed_tracks
 from keepsight.offline.chains import majority
 from keepsight.runtime.saved import Saved
 
@@ -164,15 +164,9 @@ def count(
 ) -> Counts:
     """Count whatever `ks.read_tracks` reads. An object's class is the commonest of its rows."""
     counter = Counter(lines, zones, layout=layout, every=every, anchor=anchor)
-    log = read_tracks(tracks, fps).counted()
+    log = timed_tracks(tracks, fps)
     if len(log) and np.isnan(log.xywh).all() and log.box3d is not None:
         raise InputError("these tracks have 3D boxes only, and lines and zones are in an image")
-    if not log.is_timed and len(log):
-        warnings.warn(
-            f"the tracks have no times: assuming {ASSUMED_FPS:g} frames a second",
-            KeepsightWarning,
-            stacklevel=2,
-        )
     if len(log.labels) > 1 and len(log):
         objects = np.unique(log.ids).searchsorted(log.ids)
         log = replace(log, classes=majority(objects, log.classes)[objects])

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from keepsight.core.errors import InputError
+from keepsight.core.log import Label
 from keepsight.io.layout import Layout
-from keepsight.io.track_log import Label
 
 MOST_BINS = 100_000
 TABLE = "start", "end", "place", "event", "detail", "class", "count", "seconds"
@@ -51,10 +51,10 @@ class Counts:
         bins = range(self._bin(first), self._bin(last) + 1) if first <= last else range(0)
         if len(bins) > MOST_BINS:
             raise InputError(f"bins of {self.every:g} s would be {len(bins):,}: the most is {MOST_BINS:,}")
-        rows = []
+        rows, kinds = [], sorted({key[1:] for key in self._sums}, key=str)
         for number in bins:
             span = (number * self.every, (number + 1) * self.every) if self.every else self.span
-            for kind in sorted({key[1:] for key in self._sums}, key=str):
+            for kind in kinds:
                 count, seconds = self._sums.get((number, *kind), (0, 0.0))
                 values = *span, *kind, count, round(seconds, 3) if kind[1] == "leave" else None
                 rows.append(dict(zip(TABLE, values, strict=True)))

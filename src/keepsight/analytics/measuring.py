@@ -1,7 +1,6 @@
 """Path length, speed and heading, in pixels or on the ground."""
 
 import math
-import warnings
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,10 +11,11 @@ from scipy.linalg import solveh_banded
 
 from keepsight.analytics.anchors import anchored
 from keepsight.core.arrays import Array
-from keepsight.core.errors import InputError, KeepsightWarning
+from keepsight.core.errors import InputError
+from keepsight.core.log import TrackLog
 from keepsight.geometry.ground import mapped
 from keepsight.io.layout import Layout, read_layout
-from keepsight.io.track_log import ASSUMED_FPS, TrackLog, read_tracks
+from keepsight.io.track_log import timed_tracks
 from keepsight.offline.chains import majority
 from keepsight.offline.smoothing import SHORTEST_STEP, roughness
 from keepsight.runtime.jit import kernel
@@ -84,13 +84,7 @@ def measure(
         raise InputError("give a scale or ground points, not both")
     if layout and not (drawn.scale or drawn.ground):
         drawn, per_unit = read_layout(Path(layout)), 1 / METRES[unit or "m"]
-    log = read_tracks(tracks, fps).counted()
-    if not log.is_timed and len(log):
-        warnings.warn(
-            f"the tracks have no times: assuming {ASSUMED_FPS:g} frames a second",
-            KeepsightWarning,
-            stacklevel=2,
-        )
+    log = timed_tracks(tracks, fps)
     to_ground, is_solid = _homography(drawn), log.box3d is not None and not (drawn.scale or drawn.ground)
     if unit and not (drawn.scale or drawn.ground or is_solid):
         raise InputError(f"to measure in {unit}, give a scale or ground points")

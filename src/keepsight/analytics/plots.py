@@ -18,13 +18,9 @@ SUFFIXES = (".png", ".svg", ".pdf")
 CELLS, MOST_POINTS, MOST_NAMED, LONGEST_STAY = 50, 200_000, 10, 1.0  # the stay is seconds for one sighting
 
 
-def check_plot_name(path: Path) -> None:
+def write_plots(measured: "Measurements", path: Path) -> None:
     if path.suffix.lower() not in SUFFIXES:
         raise InputError(f"{path}: a plot's name must end in one of {', '.join(SUFFIXES)}")
-
-
-def write_plots(measured: "Measurements", path: Path) -> None:
-    check_plot_name(path)
     rows, unit, figure = measured.rows, measured.unit, Figure((11, 8), layout="constrained")
     if not measured.objects:
         raise InputError("there are no tracks to plot")

@@ -65,7 +65,8 @@ def count(
         counts = counter.count(log, *shapes, **settings)
         if events:
             console.say(f"Wrote {write_file(events, _csv([EVENT_COLUMNS, *counts.events]).encode())}")
-    _publish(counts.as_dict(), [TABLE, *(list(row.values()) for row in counts.table())], as_json, output)
+    summary = counts.as_dict()
+    _publish(summary, [TABLE, *(list(row.values()) for row in summary["table"])], as_json, output)
     console.say(f"Counted {counts.total:,} in all")
     if video and render:
         from keepsight.analytics.audit import render_audit

@@ -28,6 +28,7 @@ def run(
                 advance()
                 if requests:
                     raise KeyboardInterrupt
+        outputs.flush()
         seconds, noun = monotonic() - started, "object" if outputs.objects == 1 else "objects"
         say(f"Tracked {outputs.objects:,} {noun} over {outputs.frames:,} frames in {seconds:.1f} s")
 

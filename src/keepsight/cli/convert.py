@@ -23,7 +23,8 @@ def convert(
     ] = None,
 ) -> None:
     """Convert tracks between CSV, MOTChallenge, Parquet, JSON Lines, CVAT, KITTI and COCO."""
-    from keepsight.io.track_log import ASSUMED_FPS, read_tracks
+    from keepsight.core.frame import ASSUMED_FPS
+    from keepsight.io.track_log import read_tracks
     from keepsight.io.video import read_video
     from keepsight.pipeline.convert import format_for, write_tracks
 

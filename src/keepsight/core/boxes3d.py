@@ -4,13 +4,14 @@ import numpy as np
 
 from keepsight.core.arrays import Array
 from keepsight.core.errors import InputError
+from keepsight.core.limits import MOST_VALUE
 
 X, Y, Z, LENGTH, WIDTH, HEIGHT, YAW, SCORE, CLASS = range(9)
 BOX = 7  # columns
 VELOCITY, XYXY, COLUMNS = 9, 11, 15  # these are NaN where a detector gives none
-MAX_VALUE = 1e9
+
 FAULTS = (
-    f"a value is NaN, infinite or over {MAX_VALUE:.0e}",
+    f"a value is NaN, infinite or over {MOST_VALUE:.0e}",
     "the length, width and height must be above 0",
     "the class is not a whole number",
 )
@@ -20,7 +21,7 @@ def first_fault(rows: Array) -> tuple[int, str] | None:
     """The first unusable row, and what is wrong with it."""
     classes = rows[:, CLASS : CLASS + 1]
     faults = (
-        ~(np.abs(rows[:, : CLASS + 1]) <= MAX_VALUE),
+        ~(np.abs(rows[:, : CLASS + 1]) <= MOST_VALUE),
         rows[:, LENGTH:YAW] <= 0,
         np.floor(classes) != classes,
     )

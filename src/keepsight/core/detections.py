@@ -9,11 +9,11 @@ from numpy.typing import ArrayLike
 from keepsight.core import boxes3d
 from keepsight.core.arrays import Array, as_numbers, as_rows
 from keepsight.core.errors import InputError
+from keepsight.core.limits import MOST_VALUE
 from keepsight.core.shapes import POINT_RADIUS, as_masks, mask_bounds, oriented_bounds, point_bounds
 
 # The columns of a detection array.
 X1, Y1, X2, Y2, SCORE, CLASS = range(6)
-MAX_VALUE = 1e9  # far past any image, and small enough that areas and variances stay exact enough
 
 
 class Detections:
@@ -110,7 +110,7 @@ def _as_embeddings(value: ArrayLike) -> Array:
     embeddings = as_numbers(value, "embeddings")
     if len(embeddings) and (embeddings.ndim != 2 or not embeddings.size):
         raise InputError(f"embeddings must have the shape (N, D), not {embeddings.shape}")
-    for row, *_ in np.argwhere(~(np.abs(embeddings) <= MAX_VALUE)):
+    for row, *_ in np.argwhere(~(np.abs(embeddings) <= MOST_VALUE)):
         raise InputError(f"embedding row {row}: {FAULTS[0]}")
     return embeddings
 
@@ -124,14 +124,14 @@ def faults(row: Any) -> tuple[Any, Any, Any]:
     size = abs(row[X1]) + abs(row[Y1]) + abs(row[X2]) + abs(row[Y2]) + abs(row[SCORE])
     class_id = row[CLASS] if len(row) > CLASS else size * 0
     return (
-        (size != size) | (size + abs(class_id) > MAX_VALUE),
+        (size != size) | (size + abs(class_id) > MOST_VALUE),
         (row[X2] <= row[X1]) | (row[Y2] <= row[Y1]),
         np.floor(class_id) != class_id,
     )
 
 
 FAULTS = (
-    f"a value is NaN, infinite or over {MAX_VALUE:.0e}",
+    f"a value is NaN, infinite or over {MOST_VALUE:.0e}",
     "the box is empty or inverted",
     "the class is not a whole number",
 )

@@ -10,6 +10,7 @@ from keepsight.core.arrays import Array
 from keepsight.core.calibration import Calibration
 from keepsight.core.errors import InputError
 
+ASSUMED_FPS = 30.0  # where nothing gives a rate
 CAMERAS = ("rgb", "thermal", "depth")
 UNCALIBRATED = Calibration()
 

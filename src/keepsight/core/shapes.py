@@ -24,14 +24,18 @@ def as_masks(value: ArrayLike) -> Array:
     return masks if masks.dtype == bool else masks > 0.5
 
 
+def region_of(mask: Array) -> tuple[slice, slice]:
+    """The rows and columns that a mask touches."""
+    if not len(ys := np.flatnonzero(mask.any(axis=1))):
+        return slice(0, 0), slice(0, 0)
+    xs = np.flatnonzero(mask[ys[0] : ys[-1] + 1].any(axis=0))
+    return slice(ys[0], ys[-1] + 1), slice(xs[0], xs[-1] + 1)
+
+
 def mask_bounds(masks: Array) -> Array:
     """An empty mask gives an empty box."""
-    xyxy = np.zeros((len(masks), 4))
-    for row, mask in enumerate(masks):
-        if len(ys := np.flatnonzero(mask.any(axis=1))):
-            xs = np.flatnonzero(mask[ys[0] : ys[-1] + 1].any(axis=0))
-            xyxy[row] = xs[0], ys[0], xs[-1] + 1, ys[-1] + 1
-    return xyxy
+    xyxy = [(xs.start, ys.start, xs.stop, ys.stop) for ys, xs in map(region_of, masks)]
+    return np.array(xyxy, float).reshape(-1, 4)
 
 
 def point_bounds(points: Array, radius: ArrayLike) -> Array:

@@ -3,13 +3,16 @@
 import numpy as np
 
 from keepsight.core.arrays import Array, to_xywh
+from keepsight.core.estimate import Status
 
 # The columns of the table behind `Tracks`, after the box's four.
 SCORE, CLASS, ID, ROW = range(4, 8)
 COLUMNS = 8
 BOX3D, VELOCITY, COLUMNS_3D = 8, 15, 17  # which only a 3D tracker has
-NO_ROW, FILLED_IN = -1, -2  # in the place of a row: predicted, and interpolated
-STATUSES = np.array(["observed", "predicted", "interpolated"])
+NO_ROW, FILLED_IN = -1, -2  # in the place of a row: minus a place in `STATUSES`
+STATUSES = np.array(
+    ["observed", "predicted", "interpolated", *Status]
+)  # a followed target has the last three
 
 
 class Tracks:
@@ -62,7 +65,11 @@ class Tracks:
     @property
     def status(self) -> Array:
         """For each track, "observed", "predicted" or "interpolated"."""
-        return STATUSES[np.maximum(-self._table[:, ROW], 0).astype(np.int64)]
+        return STATUSES[self._status_numbers]
+
+    @property
+    def _status_numbers(self) -> Array:
+        return np.maximum(-self._table[:, ROW], 0).astype(np.int64)
 
     def __len__(self) -> int:
         return len(self._table)

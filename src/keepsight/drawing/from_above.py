@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from keepsight.core.arrays import Array
-from keepsight.core.row import Row
+from keepsight.core.log import Row
 from keepsight.drawing.overlay import FAR, PLAIN_STATUSES, caption, colour_of, tag
 from keepsight.geometry.projection import corners_of
 

@@ -8,7 +8,8 @@ import cv2
 import numpy as np
 
 from keepsight.core.arrays import Array
-from keepsight.core.row import Row
+from keepsight.core.log import Row
+from keepsight.core.shapes import region_of
 
 TRAIL_SECONDS = 1.5
 GOLDEN_RATIO = 0.618034  # steps of it around the hue circle keep neighbouring identities apart
@@ -25,19 +26,20 @@ class Overlay:
     def __init__(self) -> None:
         self._trails: dict[int, deque[tuple[float, int, int]]] = {}
 
-    def draw(self, rgb: Array, time: float, rows: Sequence[Row]) -> None:
-        """Draw on an 8-bit RGB image, in place."""
+    def draw(self, rgb: Array, time: float, rows: Sequence[Row], masks: Sequence[Array | None] = ()) -> None:
+        """Draw on an 8-bit RGB image, in place. `masks` go with the rows."""
         weight = max(round(min(rgb.shape[:2]) / 400), 1)
         boxes = {row.id: _corners(row.xywh) for row in rows if row.xywh}
         self._extend_trails(time, boxes)
         for identity, trail in self._trails.items():
             points = np.array([point[1:] for point in trail], np.int32)
             cv2.polylines(rgb, [points], False, colour_of(identity), weight, cv2.LINE_AA)
+        for row, mask in zip(rows, masks, strict=False):
+            if mask is not None:
+                _tint(rgb, mask, colour_of(row.id))
         notice_line = 0
         for row in rows:
             text, colour = caption(row), colour_of(row.id)
-            if row.mask is not None:
-                rgb[row.mask] = rgb[row.mask] // 2 + np.array(colour, np.uint8) // 2
             if row.id in boxes:
                 x1, y1, x2, y2 = boxes[row.id]
                 cv2.rectangle(rgb, (x1, y1), (x2, y2), colour, weight + (row.status in PLAIN_STATUSES))
@@ -63,6 +65,11 @@ def caption(row: Row) -> str:
 
 def colour_of(identity: int) -> Colour:
     return tuple(round(255 * level) for level in colorsys.hsv_to_rgb(identity * GOLDEN_RATIO % 1, 0.65, 1))
+
+
+def _tint(rgb: Array, mask: Array, colour: Colour) -> None:
+    region = region_of(mask)
+    np.copyto(rgb[region], rgb[region] // 2 + np.array(colour, np.uint8) // 2, where=mask[region][..., None])
 
 
 def _corners(xywh: Sequence[float]) -> list[int]:

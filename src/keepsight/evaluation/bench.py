@@ -13,7 +13,7 @@ import numpy as np
 
 from keepsight.catalog import Kind
 from keepsight.core.errors import InputError
-from keepsight.core.frame import Frame
+from keepsight.core.frame import ASSUMED_FPS, Frame
 from keepsight.datasets.sequence import Sequence, true_boxes
 from keepsight.evaluation import vot
 from keepsight.evaluation.contenders import Contender
@@ -30,7 +30,6 @@ from keepsight.pipeline.workers import Workers
 from keepsight.runtime.fingerprint import fingerprint
 
 RECORD_FORMAT = 1
-DEFAULT_FPS = 30.0
 
 
 @dataclass(frozen=True)
@@ -124,7 +123,10 @@ def _run_job(job: Job) -> None:
         else:
             job.result.unlink(missing_ok=True)
             with Outputs(job.result, None, None, [], say=lambda _: None) as outputs:
-                for result in (_track if sequence.detections else _follow)(sequence, tracker):
+                results = (
+                    _track(sequence, tracker, outputs) if sequence.detections else _follow(sequence, tracker)
+                )
+                for result in results:
                     outputs.write(result)
     except InputError as error:
         raise InputError(f"{contender.name} on {sequence.name}: {error}") from None
@@ -135,13 +137,14 @@ def _run_job(job: Job) -> None:
         "settings": contender.settings,
     }
     record |= {"frames": tracker.frames, "seconds": tracker.seconds}
-    job.record_path.write_text(json.dumps(record), encoding="utf-8")
+    write_file(job.record_path, json.dumps(record).encode())
 
 
-def _track(sequence: Sequence, tracker: Any) -> Iterator[Result]:
+def _track(sequence: Sequence, tracker: Any, outputs: Outputs) -> Iterator[Result]:
     file = read_detections(Path(str(sequence.detections)))
     check_scale(tracker, file)
-    return online(file_steps(file, sequence.fps or DEFAULT_FPS, tracker), tracker, file.label, {})
+    outputs.label = file.label
+    return online(file_steps(file, sequence.fps or ASSUMED_FPS, tracker), tracker, {})
 
 
 def _follow(sequence: Sequence, tracker: Any) -> Iterator[Result]:

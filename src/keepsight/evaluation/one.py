@@ -9,11 +9,11 @@ import numpy as np
 
 from keepsight.core.arrays import Array
 from keepsight.core.errors import InputError
+from keepsight.core.log import COLUMNS_3D
 from keepsight.datasets.sequence import Sequence
 from keepsight.evaluation.many import ALL
 from keepsight.geometry.boxes3d import overlaps_3d
 from keepsight.io.any_table import open_table
-from keepsight.io.columns import COLUMNS_3D
 from keepsight.io.trajectory import has_area, read_trajectory
 from keepsight.metrics import one_pass
 from keepsight.metrics.tally import EPSILON, Scores, Tally, percent

@@ -1,14 +1,23 @@
 """COCO's JSON with videos and identities, as TAO and MMTracking write it."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from keepsight.core.errors import InputError
-from keepsight.core.row import Row
-from keepsight.io.cvat import UNNAMED
+from keepsight.core.log import TrackLog
+from keepsight.io.cvat import class_name
+from keepsight.io.results import filled
 from keepsight.io.table import read_text
+
+ANNOTATION = (
+    '\n{{"id": {0}, "image_id": {1}, "video_id": 1, "category_id": {2}, "track_id": {3}, "instance_id": {3}, '
+    '"bbox": [{4:.6}, {5:.6}, {6:.6}, {7:.6}], "area": {8:.6}, "iscrowd": 0, '
+    '"score": {9:.6}, "status": {10}}}'
+)
 
 
 def coco_columns(path: Path) -> dict[str, Any]:
@@ -35,38 +44,34 @@ def coco_columns(path: Path) -> dict[str, Any]:
         return columns | (
             {"time": [each["time"] for each in shown]} if all("time" in each for each in shown) else {}
         )
-    except (ValueError, LookupError, TypeError, AttributeError) as error:
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
         cause = f"{error} is missing" if isinstance(error, KeyError) else error
         raise InputError(f"{path}: this is not COCO video JSON: {cause}") from None
 
 
-def coco_text(
-    frames: Iterable[tuple[int, float, list[Row]]], name: str, size: tuple[int, int] | None
-) -> bytes:
-    images, found = [], list[dict[str, Any]]()
-    categories: dict[str, int] = {}
-    for frame, time, rows in frames:
-        images.append(
-            {"id": frame + 1, "video_id": 1, "frame_id": frame, "frame_index": frame, "time": round(time, 6)}
-            | {"file_name": f"{name}/{frame:06}.jpg"}
-            | dict(zip(("width", "height"), size or (), strict=False))
-        )
-        for identity, xywh, score, label, status, *_ in rows:
-            if xywh:
-                category = categories.setdefault(
-                    UNNAMED if label is None else str(label), len(categories) + 1
-                )
-                box = [float(f"{each:.6g}") for each in xywh]
-                found.append(
-                    {"id": len(found) + 1, "image_id": frame + 1, "video_id": 1, "category_id": category}
-                    | {"track_id": identity, "instance_id": identity, "bbox": box, "area": box[2] * box[3]}
-                    | {"iscrowd": 0, "score": score, "status": status}
-                )
+def coco_text(log: TrackLog, name: str, size: tuple[int, int] | None) -> Iterator[str]:
+    numbers, firsts = np.unique(log.frames, return_index=True)
+    images = [
+        {"id": frame + 1, "video_id": 1, "frame_id": frame, "frame_index": frame, "time": time}
+        | {"file_name": f"{name}/{frame:06}.jpg"}
+        | dict(zip(("width", "height"), size or (), strict=False))
+        for frame, time in zip(numbers.tolist(), log.times[firsts].round(6).tolist(), strict=True)
+    ]
+    log = log.with_boxes()
+    used = dict.fromkeys(class_name(log.labels[each]) for each in np.unique(log.classes))
+    categories = {each: number for number, each in enumerate(used, 1)}
     listed = [{"id": number, "name": each} for each, number in categories.items()]
-    whole = {
-        "videos": [{"id": 1, "name": name}],
-        "images": images,
-        "annotations": found,
-        "categories": listed,
-    }
-    return json.dumps(whole).encode() + b"\n"
+    yield json.dumps({"videos": [{"id": 1, "name": name}], "images": images, "categories": listed})[:-1]
+    yield ', "annotations": ['
+    done = 0
+    for part in log.in_parts():
+        kinds, areas = (
+            part.row_labels(lambda each: categories.get(class_name(each))),
+            part.xywh[:, 2:].prod(1),
+        )
+        columns = range(done + 1, done + len(part) + 1), part.frames + 1, kinds, part.ids, *part.xywh.T, areas
+        yield "," * bool(done) + ",".join(
+            filled(ANNOTATION, *columns, part.scores, part.row_statuses(json.dumps))
+        )
+        done += len(part)
+    yield "]}\n"

@@ -8,9 +8,8 @@ import numpy as np
 
 from keepsight.core.arrays import Array
 from keepsight.core.errors import InputError
+from keepsight.core.limits import MOST_FRAMES, MOST_IDENTITY
 from keepsight.io.table import Table
-
-MAX_FRAME = 10**9  # over a year at 30 frames a second
 
 SPELLINGS = {
     "frame": ("frame", "frameid", "frameindex", "frameidx", "framenumber", "frameno"),
@@ -29,7 +28,7 @@ SPELLINGS = {
     "score": ("score", "conf", "confidence", "scores", "prob", "probability", "flag"),
     "class": ("class", "classname", "label", "name", "category", "classid", "cls", "categoryid"),
 }
-COLUMNS_3D = ("x3d", "y3d", "z3d", "l3d", "w3d", "h3d", "yaw")
+
 KNOWN_NAMES = {spelling for spellings in SPELLINGS.values() for spelling in spellings}
 LAYOUTS = (
     ("x", "y", "x2", "y2"),
@@ -65,7 +64,7 @@ def read_boxes(table: Table, wanted: tuple[str, ...], blanks: bool = False) -> d
 
 def could_count_either_way(table: Table) -> bool:
     """A header with an id and no time may have been put on MOTChallenge text: then only a frame 0 tells."""
-    if table.counts_from_0 or "frameindex" in (table.names or ()):
+    if table.counts_from_0:
         return False
     return table.names is not None and "id" in (columns := find_columns(table)) and "time" not in columns
 
@@ -79,9 +78,24 @@ def _in_mot_order(names: list[str]) -> bool:
 
 def frame_numbers(table: Table, written: Array, first_frame: int) -> Array:
     frames = written - first_frame
-    valid = (frames >= 0) & (frames <= MAX_FRAME) & (frames == np.floor(frames))
-    refuse(table, ~valid, f"the frame must be a whole number from {first_frame} to {MAX_FRAME:,}")
+    valid = (frames >= 0) & (frames <= MOST_FRAMES) & (frames == np.floor(frames))
+    refuse(table, ~valid, f"the frame must be a whole number from {first_frame} to {MOST_FRAMES:,}")
     return frames.astype(np.int64)
+
+
+def whole_identities(table: Table, ids: Array, may_be_negative: Array | bool = False) -> Array:
+    is_whole = (ids == np.floor(ids)) & (np.abs(ids) < MOST_IDENTITY)
+    refuse(table, ~is_whole, f"the identity must be a whole number under {MOST_IDENTITY:.0e}")
+    cause = "the identity is negative: these are detections, not tracks; run keepsight track first"
+    refuse(table, (ids < 0) & np.logical_not(may_be_negative), cause)
+    return ids.astype(np.int64)
+
+
+def check_times(table: Table, times: Array, order: Array) -> None:
+    """`order` sorts the rows by frame."""
+    times = times[order]
+    for row in order[~np.isfinite(times) | (times < np.maximum.accumulate(times))]:
+        raise table.error(int(row), "the time must be finite, and not go back")
 
 
 def refuse(table: Table, faulty: Array, cause: str) -> None:

@@ -1,90 +1,113 @@
 """CVAT's XML for video, version 1.1. It counts frames and tracks from 0."""
 
-from collections.abc import Iterable
-from itertools import pairwise
+from collections.abc import Iterator
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
-from xml.etree import ElementTree as tree
+from xml.etree import ElementTree
+from xml.sax.saxutils import escape, quoteattr
 
 import numpy as np
 
+from keepsight.core.arrays import Array
 from keepsight.core.errors import InputError
-from keepsight.core.row import Row
+from keepsight.core.limits import MOST_ROWS
+from keepsight.core.log import Label, TrackLog
+from keepsight.io.results import filled
 
-CORNERS = "xtl", "ytl", "xbr", "ybr"
 NAMES = "frame", "id", "x1", "y1", "x2", "y2", "score", "class", "status"
 LONGEST_SPAN = 10**6  # frames between two key frames
 UNNAMED = "object"
+STATUSES = np.array(["interpolated", "observed"], object)
+BOX = (
+    '    <box frame="{}" xtl="{:.8g}" ytl="{:.8g}" xbr="{:.8g}" ybr="{:.8g}" keyframe="1" outside="{}" '
+    'occluded="0" z_order="0">\n      <attribute name="score">{:.6g}</attribute>\n    </box>\n'
+)
+HEAD = """<?xml version="1.0" encoding="utf-8"?>
+<annotations>
+  <version>1.1</version>
+  <meta>
+    <task>
+      <size>{size}</size>
+      <mode>interpolation</mode>
+      <start_frame>0</start_frame>
+      <stop_frame>{last}</stop_frame>
+      <labels>{labels}</labels>
+    </task>
+  </meta>
+"""
+_frame_and_corners = itemgetter("frame", "xtl", "ytl", "xbr", "ybr")
 
 
 def cvat_columns(path: Path) -> dict[str, Any]:
-    """A box holds until the next, towards which it moves, unless it is marked as outside."""
-    rows = []
+    tracks, count, has_images = [], 0, False
     try:
-        root = tree.parse(path).getroot()
-        if root.tag != "annotations" or (root.find("track") is None and root.find("image") is not None):
+        for _, element in ElementTree.iterparse(path):
+            has_images |= element.tag == "image"
+            if element.tag == "track":
+                tracks.append(_track_columns(element, MOST_ROWS - count))
+                count += len(tracks[-1][0])
+                element.clear()  # a whole tree takes ten times its file's size
+        if element.tag != "annotations" or (has_images and not tracks):
             raise ValueError("it has no tracks; export it as CVAT for video")
-        for track in root.iter("track"):
-            identity, label = int(track.attrib["id"]) + 1, track.get("label")
-            boxes = sorted(track.iter("box"), key=lambda box: int(box.attrib["frame"]))
-            if not boxes and len(track):
-                raise ValueError(f"track {identity - 1} is of {track[0].tag} shapes, not of boxes")
-            for box, later in pairwise([*boxes, *boxes[-1:]]):
-                frame, span = int(box.attrib["frame"]), int(later.attrib["frame"]) - int(box.attrib["frame"])
-                if span > LONGEST_SPAN and box.get("outside") != "1":
-                    raise ValueError(f"track {identity - 1} has no box for {span:,} frames")
-                start, end = (
-                    np.array([float(each.attrib[name]) for name in CORNERS]) for each in (box, later)
-                )
-                score = float(box.findtext("attribute[@name='score']") or 1)
-                for step in range(max(span, 1) * (box.get("outside") != "1")):
-                    status = "observed" if box.get("keyframe") != "0" and not step else "interpolated"
-                    xyxy = start + (end - start) * step / max(span, 1)
-                    rows.append((frame + step, identity, *xyxy, score, label, status))
-    except (tree.ParseError, KeyError, ValueError) as error:
+    except (ElementTree.ParseError, LookupError, ValueError) as error:
         cause = f"{error} is missing" if isinstance(error, KeyError) else error
         raise InputError(f"{path}: this is not CVAT's XML for video: {cause}") from None
-    return {name: [row[place] for row in rows] for place, name in enumerate(NAMES)}
-
-
-def cvat_text(frames: Iterable[tuple[int, float, list[Row]]]) -> bytes:
-    tracks: dict[int, list[tuple[int, Row]]] = {}
-    last = 0
-    for last, _, rows in frames:
-        for row in (row for row in rows if row.xywh):
-            tracks.setdefault(row.id, []).append((last, row))
-    root, first_id = tree.Element("annotations"), min([1, *tracks])
-    tree.SubElement(root, "version").text = "1.1"
-    task = tree.SubElement(tree.SubElement(root, "meta"), "task")
-    for name, text in {
-        "size": last + 1,
-        "mode": "interpolation",
-        "start_frame": 0,
-        "stop_frame": last,
-    }.items():
-        tree.SubElement(task, name).text = str(text)
-    labels = {
-        identity: UNNAMED if (label := each[-1][1].label) is None else str(label)
-        for identity, each in tracks.items()
+    return {
+        name: np.concatenate([each[place] for each in tracks] or [np.empty(0)])
+        for place, name in enumerate(NAMES)
     }
-    listed = tree.SubElement(task, "labels")
-    for name in dict.fromkeys(labels.values()):
-        tree.SubElement(tree.SubElement(listed, "label"), "name").text = name
-    for identity, boxes in sorted(tracks.items()):
-        track = tree.SubElement(
-            root, "track", id=str(identity - first_id), label=labels[identity], source="auto"
+
+
+def _track_columns(track: ElementTree.Element, room: int) -> list[Array]:
+    """A box holds until the next, towards which it moves, unless it is marked as outside."""
+    number, boxes = (
+        int(track.attrib["id"]),
+        sorted(track.iter("box"), key=lambda box: int(box.attrib["frame"])),
+    )
+    if not boxes and len(track):
+        raise ValueError(f"track {number} is of {track[0].tag} shapes, not of boxes")
+    keys = np.array([_frame_and_corners(box.attrib) for box in boxes], float).reshape(-1, 5)
+    scores = np.array(
+        [next((each.text for each in box if each.get("name") == "score"), 1) or 1 for box in boxes], float
+    )
+    is_shown = np.array([box.get("outside") != "1" for box in boxes], bool)
+    is_key = np.array([box.get("keyframe") != "0" for box in boxes], bool)
+    with np.errstate(invalid="ignore", over="ignore"):
+        moves = np.diff(keys, axis=0, append=keys[-1:])
+        spans = np.maximum(moves[:, 0], 1) * is_shown
+        if spans.max(initial=0) > LONGEST_SPAN or spans.sum() > room:
+            raise ValueError(f"track {number} has {len(boxes):,} boxes for {spans.sum():,.0f} frames")
+        before = np.repeat(np.arange(len(boxes)), spans.astype(int))
+        steps = np.arange(len(before)) - (spans.cumsum() - spans)[before]
+        xyxy = keys[before, 1:] + moves[before, 1:] * (steps / spans[before])[:, None]
+    statuses = STATUSES[(is_key[before] & (steps == 0)).astype(int)]
+    ids, labels = np.full(len(steps), number + 1.0), np.full(len(steps), track.get("label"), object)
+    return [keys[before, 0] + steps, ids, *xyxy.T, scores[before], labels, statuses]
+
+
+def cvat_text(log: TrackLog) -> Iterator[str]:
+    last, log = log.frames.max(initial=0), log.with_boxes()
+    order = np.argsort(log.ids, kind="stable")
+    tracks = np.split(order, np.flatnonzero(np.diff(log.ids[order])) + 1) if len(log) else []
+    names = [class_name(log.labels[log.classes[rows[-1]]]) for rows in tracks]
+    labels = "".join(f"<label><name>{escape(each)}</name></label>" for each in dict.fromkeys(names))
+    yield HEAD.format(size=last + 1, last=last, labels=labels)
+    first_id = log.ids.min(initial=1)
+    for rows, name in zip(tracks, names, strict=True):
+        frames = log.frames[rows]
+        ends = (np.diff(frames, append=-1) != 1) & (
+            frames < last
+        )  # each is followed by a box that is outside
+        rows = np.repeat(rows, 1 + ends)
+        outside, (x, y, width, height) = (np.diff(rows, prepend=-1) == 0).astype(int), log.xywh[rows].T
+        boxes = filled(
+            BOX, log.frames[rows] + outside, x, y, x + width, y + height, outside, log.scores[rows]
         )
-        for (frame, row), (later, _) in pairwise([*boxes, (-1, boxes[-1][1])]):
-            _add_box(track, frame, row, outside=False)
-            if later != frame + 1 and frame < last:
-                _add_box(track, frame + 1, row, outside=True)
-    tree.indent(root)
-    return tree.tostring(root, "utf-8", xml_declaration=True) + b"\n"
+        yield f'  <track id="{log.ids[rows[0]] - first_id}" label={quoteattr(name)} source="auto">\n'
+        yield "".join(boxes) + "  </track>\n"
+    yield "</annotations>\n"
 
 
-def _add_box(track: tree.Element, frame: int, row: Row, outside: bool) -> None:
-    x, y, width, height = row.xywh or ()
-    corners = {name: f"{each:.8g}" for name, each in zip(CORNERS, (x, y, x + width, y + height), strict=True)}
-    flags = {"keyframe": "1", "outside": str(int(outside)), "occluded": "0", "z_order": "0"}
-    box = tree.SubElement(track, "box", {"frame": str(frame), **corners, **flags})
-    tree.SubElement(box, "attribute", name="score").text = f"{row.score:.6g}"
+def class_name(label: Label) -> str:
+    return UNNAMED if label is None else str(label)

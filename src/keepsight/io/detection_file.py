@@ -9,11 +9,12 @@ from keepsight.core.arrays import Array
 from keepsight.core.boxes3d import BOX, VELOCITY, XYXY
 from keepsight.core.detections import CLASS, SCORE, Detections, first_fault
 from keepsight.core.errors import InputError
+from keepsight.core.log import COLUMNS_3D
 from keepsight.io.any_table import open_table
 from keepsight.io.columns import (
-    COLUMNS_3D,
     KNOWN_NAMES,
     NO_HEADER,
+    check_times,
     find_columns,
     read_boxes,
     read_classes,
@@ -94,8 +95,7 @@ def read_detections(
     order = np.argsort(values["frame"], kind="stable")
     times = values["time"][order] if "time" in values else None
     if times is not None:
-        for place in np.flatnonzero(~np.isfinite(times) | (times < np.maximum.accumulate(times))):
-            raise table.error(int(order[place]), "the time must be finite, and not go back")
+        check_times(table, values["time"], order)
     has_classes = "class" in find_columns(table)
     folder, frames = sequence_folder(path), values["frame"][order]
     fps = sequence_info(folder, "frameRate") if folder else None
@@ -120,8 +120,6 @@ def _of_solids(path: Path, solids: Solids) -> DetectionFile:
         solids.class_names,
         None if solids.times is None else solids.times[order],
     )
-    if times is not None and not (np.isfinite(times).all() and (np.diff(times) >= 0).all()):
-        raise InputError(f"{path}: the times must be finite, and not go back")
     rows = np.column_stack([table[:, XYXY:], table[:, BOX:VELOCITY]])
     fps = LIDAR_FPS if times is None else None
     return DetectionFile(

@@ -10,7 +10,8 @@ from keepsight.core.arrays import Array
 from keepsight.core.boxes3d import BOX, CLASS, LENGTH, SCORE, VELOCITY, XYXY
 from keepsight.core.detections import first_fault
 from keepsight.core.errors import InputError
-from keepsight.io.columns import COLUMNS_3D, SPELLINGS, frame_numbers
+from keepsight.core.log import COLUMNS_3D
+from keepsight.io.columns import SPELLINGS, check_times, frame_numbers
 from keepsight.io.kitti import from_kitti
 from keepsight.io.nuscenes import Samples, read_nuscenes
 from keepsight.io.table import Table, numbered_texts
@@ -56,7 +57,7 @@ def read_solids(table: Table, lidar_to_camera: Array | None, in_image: bool) -> 
         if column["score"] is not None:
             rows[:, SCORE] = table.numbers([column["score"]])[:, 0]
         if column["class"] is not None:
-            rows[:, CLASS], names = numbered_texts(table.texts(column["class"]))
+            rows[:, CLASS], names = table.categories(column["class"])
         if {"vx", "vy"} <= set(table.names):
             rows[:, VELOCITY:XYXY] = table.numbers(
                 [table.names.index("vx"), table.names.index("vy")], blanks=True
@@ -86,6 +87,8 @@ def read_solids(table: Table, lidar_to_camera: Array | None, in_image: bool) -> 
     if fault := first_fault(flat[is_object]) if in_image else boxes3d.first_fault(rows[is_object]):
         raise table.error(int(np.flatnonzero(is_object)[fault[0]]), fault[1])
     rows[is_outside, XYXY:] = np.nan
+    if times is not None:
+        check_times(table, times, np.argsort(frames, kind="stable"))
     return Solids(
         frame_numbers(table, frames, 0)[is_object], rows[is_object], names, times, in_image=in_image
     )

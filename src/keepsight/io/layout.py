@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from keepsight.core.arrays import as_numbers
-from keepsight.core.detections import MAX_VALUE
 from keepsight.core.errors import InputError
+from keepsight.core.limits import MOST_VALUE
 from keepsight.io.table import read_text
 
 FORMAT = 1
@@ -70,7 +70,7 @@ def _numbers(value: Any, what: str, form: str, width: int, least: int, most: int
     if (
         len(numbers) % width
         or not least <= len(numbers) // width <= most
-        or not (np.abs(numbers) <= MAX_VALUE).all()
+        or not (np.abs(numbers) <= MOST_VALUE).all()
     ):
         raise InputError(f"{what} must be {form}, not {', '.join(f'{each:g}' for each in numbers[:20])}")
     return numbers.reshape(-1, width).tolist()

@@ -10,7 +10,7 @@ import numpy as np
 
 from keepsight.core.arrays import Array
 from keepsight.core.errors import InputError
-from keepsight.core.row import Row
+from keepsight.core.log import TrackLog
 from keepsight.io.table import read_text
 
 FPS = 2.0
@@ -65,6 +65,8 @@ def _samples(tokens: list[str], meta: Any, path: Path | None) -> Samples:
         raise InputError(f"{path}: this is not nuScenes' sample.json: {error!r}") from None
     for token in set(tokens) - places.keys():
         raise InputError(f"{path}: there is no sample {token}")
+    for token in (each for each in tokens if not math.isfinite(places[each][1])):
+        raise InputError(f"{path}: the sample {token} has no finite time")
     tokens = sorted(tokens, key=places.__getitem__)
     steps = [
         time - places[before][1] if scene == places[before][0] else BETWEEN_SCENES
@@ -73,10 +75,21 @@ def _samples(tokens: list[str], meta: Any, path: Path | None) -> Samples:
     return Samples(tokens, np.cumsum([0.0, *steps]), meta)
 
 
-def sample_text(samples: Samples, frame: int, time: float, rows: Sequence[Row]) -> str:
-    """One entry of `results`, with only the classes that the benchmark tracks."""
-    token, boxes = samples.tokens[frame], []
-    for row in sorted(rows, key=lambda row: -row.score):
+def samples_text(samples: Samples, log: TrackLog, numbers: Sequence[int]) -> str:
+    """An entry of `results` for each of these frames, with only the classes that the benchmark tracks."""
+    entries = (
+        f"{',' * (frame > 0)}\n{json.dumps(samples.tokens[frame])}: "
+        + json.dumps(_boxes(samples.tokens[frame], log.in_frame(frame)))
+        for frame in numbers
+    )
+    return "".join(entries)
+
+
+def _boxes(token: str, log: TrackLog) -> list[dict[str, Any]]:
+    log, boxes = log[np.argsort(-log.scores, kind="stable")], []
+    for row, velocity in zip(
+        log.rows(), () if log.velocities is None else log.velocities.tolist(), strict=False
+    ):
         if row.box3d and row.label in TRACKED:
             *centre, length, width, height, yaw = row.box3d
             boxes.append(
@@ -85,10 +98,10 @@ def sample_text(samples: Samples, frame: int, time: float, rows: Sequence[Row]) 
                     "translation": centre,
                     "size": [width, length, height],
                     "rotation": [math.cos(yaw / 2), 0, 0, math.sin(yaw / 2)],
-                    "velocity": row.velocity,
+                    "velocity": velocity,
                     "tracking_id": str(row.id),
                     "tracking_name": row.label,
                     "tracking_score": row.score,
                 }
             )
-    return f"{',' * (frame > 0)}\n{json.dumps(token)}: {json.dumps(boxes[:MOST_BOXES])}"
+    return boxes[:MOST_BOXES]

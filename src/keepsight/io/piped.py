@@ -5,7 +5,8 @@ import io
 from collections.abc import Iterator
 
 from keepsight.core.errors import InputError
-from keepsight.io.track_log import TrackLog, read_tracks
+from keepsight.core.log import TrackLog
+from keepsight.io.track_log import read_tracks
 
 MOST_AT_ONCE = 1 << 20  # bytes
 

@@ -10,9 +10,10 @@ from numpy.lib.recfunctions import structured_to_unstructured
 
 from keepsight.core.arrays import Array
 from keepsight.core.errors import InputError
+from keepsight.core.limits import MOST_POINTS
 from keepsight.io.lzf import decompressed
 
-MAX_HEADER, MAX_POINTS = 2**16, 50_000_000
+MAX_HEADER = 2**16
 MAX_RINGS = 256
 PLY_TYPES = {"char": "i1", "uchar": "u1", "short": "i2", "ushort": "u2", "int": "i4", "uint": "u4"}
 PLY_TYPES |= {"float": "f4", "double": "f8"}
@@ -98,8 +99,8 @@ def _split(data: bytes, last_line: bytes) -> tuple[list[list[str]], bytes]:
 
 
 def _counted(text: str) -> int:
-    if not 0 <= int(text) <= MAX_POINTS:
-        raise ValueError(f"its header claims {int(text):,} points, and the most is {MAX_POINTS:,}")
+    if not 0 <= int(text) <= MOST_POINTS:
+        raise ValueError(f"its header claims {int(text):,} points, and the most is {MOST_POINTS:,}")
     return int(text)
 
 

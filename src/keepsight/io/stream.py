@@ -17,10 +17,10 @@ from keepsight.core.arrays import Array
 from keepsight.core.errors import InputError, KeepsightWarning
 from keepsight.core.frame import Frame
 from keepsight.io.pictures import Developer
+from keepsight.io.video_file import DEFAULT_FPS
 
 SCHEMES = ("rtsp", "rtsps", "rtmp", "rtmps", "http", "https", "srt", "udp", "tcp")
 TIMEOUT, FIRST_WAIT, LONGEST_WAIT = 10.0, 0.25, 5.0  # seconds: for an answer, and between two tries
-DEFAULT_FPS = 25.0
 UNTIMED = ("mpjpeg", "mjpeg", "h264", "hevc")  # formats whose stamps FFmpeg makes up
 LONGEST_STEP = 5.0  # seconds by which stamps may part from the clock, before the clock is believed
 

@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple, Self
 import numpy as np
 
 from keepsight.core.arrays import Array
-from keepsight.core.detections import MAX_VALUE
+from keepsight.core.limits import MOST_VALUE
 from keepsight.io.columns import (
     could_count_either_way,
     find_columns,
@@ -14,6 +14,7 @@ from keepsight.io.columns import (
     read_boxes,
     read_classes,
     refuse,
+    whole_identities,
 )
 from keepsight.io.kitti import from_kitti
 from keepsight.io.table import Table
@@ -74,31 +75,36 @@ def read_track_table(table: Table) -> TrackTable:
     )  # else lost
     numbers = np.abs(tracks.xyxy).max(axis=1, initial=0) + np.abs(tracks.scores)
     refuse(
-        table, present & ~(numbers <= MAX_VALUE), f"a value is missing, NaN, infinite or over {MAX_VALUE:.0e}"
+        table,
+        present & ~(numbers <= MOST_VALUE),
+        f"a value is missing, NaN, infinite or over {MOST_VALUE:.0e}",
     )
-    ids = tracks.ids
-    refuse(table, ~((ids == np.floor(ids)) & (np.abs(ids) < 2**53)), "the identity must be a whole number")
-    tracks.ids = ids.astype(np.int64)
     tracks.xyxy[:, 2:] = np.maximum(tracks.xyxy[:, 2:], tracks.xyxy[:, :2])  # inside out: it overlaps nothing
-
     is_region = tracks.classes == "dontcare" if kind != "boxes" else np.zeros(len(tracks), bool)
     if kind == "kitti":
-        present &= is_region | (ids >= 0)  # KITTI's own mark for a row to leave out
-    refuse(
-        table, present & ~is_region & (ids < 0), "the identity is negative: these are detections, not tracks"
-    )
-    _refuse_repeats(table, tracks, present & ~is_region)
+        present &= is_region | ~(tracks.ids < 0)  # KITTI's own mark for a row to leave out
+    tracks.ids = whole_identities(table, tracks.ids, may_be_negative=is_region | ~present)
+    classes = tracks.classes if tracks.has_classes else None
+    refuse_repeats(table, tracks.frames, tracks.ids, classes, np.flatnonzero(present & ~is_region))
     tracks = tracks[present]
     return tracks if (np.diff(tracks.frames) >= 0).all() else tracks[np.argsort(tracks.frames, kind="stable")]
 
 
-def _refuse_repeats(table: Table, tracks: TrackTable, counted: Array) -> None:
-    rows = np.flatnonzero(counted)
-    keys = [tracks.ids[rows], tracks.frames[rows]] + [tracks.classes[rows]] * tracks.has_classes
-    order = np.lexsort(keys)
-    repeated = np.logical_and.reduce([key[order][1:] == key[order][:-1] for key in keys])
+def refuse_repeats(
+    table: Table, frames: Array, ids: Array, classes: Array | None = None, rows: Array | None = None
+) -> Array:
+    """Of some rows, or of all. It gives them in order of frame and then of identity."""
+    rows = np.arange(len(ids)) if rows is None else rows
+    # Complex numbers sort by both parts, and a stable sort is quick on rows that are nearly in order.
+    keys = frames[rows] + 1j * ids[rows]
+    order = np.argsort(keys, kind="stable")
+    repeated = np.diff(keys[order]) == 0
+    if classes is not None and repeated.any():  # each class may be numbered on its own
+        order = np.lexsort((classes[rows], keys))
+        repeated = (np.diff(keys[order]) == 0) & (classes[rows[order[1:]]] == classes[rows[order[:-1]]])
     for row in rows[order[1:][repeated]]:
-        raise table.error(int(row), f"identity {tracks.ids[row]} is in this frame twice")
+        raise table.error(int(row), f"identity {ids[row]} is in this frame twice")
+    return rows[order]
 
 
 def _boxes(table: Table) -> TrackTable:
@@ -110,7 +116,8 @@ def _boxes(table: Table) -> TrackTable:
     if names:
         classes = np.array([name.casefold() for name in names])[classes]
     elif has_classes:
-        classes = np.char.mod("%g", classes)
+        numbers, places = np.unique(classes, return_inverse=True)
+        classes = np.char.mod("%g", numbers)[places]
     scores = np.nan_to_num(values.get("score", np.ones(len(table))), nan=1.0, posinf=np.inf)
     extras = {"mot_class": values["mot_class"]} if "mot_class" in values else {}
     numbering = Numbering(values["first_frame"], could_count_either_way(table))
@@ -134,7 +141,8 @@ def _kitti(table: Table) -> TrackTable:
     box3d[(values[:, 12] == KITTI_NO_3D) | (box3d[:, 3:6] <= 0).any(axis=1)] = np.nan
     extras = {"truncation": np.trunc(values[:, 2]), "occlusion": np.trunc(values[:, 3]), "box3d": box3d}
     scores = values[:, 16] if table.width == KITTI_WIDTHS[1] else np.ones(len(table))
-    classes = np.char.lower(table.texts(2))
+    places, names = table.categories(2)
+    classes = np.char.lower(names)[places]
     return TrackTable(
         "kitti",
         frame_numbers(table, values[:, 0], 0),

@@ -10,7 +10,7 @@ from typing import Self
 
 from keepsight.core.calibration import Calibration
 from keepsight.core.errors import InputError
-from keepsight.core.frame import Frame
+from keepsight.core.frame import ASSUMED_FPS, Frame
 from keepsight.io.folders import inner_folder
 from keepsight.io.image_folder import USUAL_SUBFOLDERS, ImageFolder, image_paths
 from keepsight.io.numbered_files import files_in
@@ -20,7 +20,7 @@ from keepsight.io.video_file import VideoFile
 from keepsight.runtime.prefetch import prefetch
 
 BACKWARD_PIXELS = 60_000_000  # held at a time when reading backwards: 180 MB of colour
-IMAGE_FPS, SCAN_FPS = 30.0, 10.0
+SCAN_FPS = 10.0
 GIVE_UP_AFTER = 300.0  # seconds
 SCAN_PIXELS = 500_000  # that take as much memory as a scan
 SCAN_SUFFIXES = (".bin", ".npy", ".pcd", ".ply")
@@ -109,7 +109,7 @@ def read_video(
         return Video(
             Stream(source if isinstance(source, int) else str(source), fps, give_up_after), 0, False, ["rgb"]
         )
-    first = open_source(source, fps, usual_fps=SCAN_FPS if points else IMAGE_FPS)
+    first = open_source(source, fps, usual_fps=SCAN_FPS if points else ASSUMED_FPS)
     places = {"thermal": thermal, "depth": depth, "points": points}
     others = {name: open_source(place, None, name) for name, place in places.items() if place is not None}
     own = "points" if first.size == (0, 0) else "rgb"
@@ -124,10 +124,12 @@ def read_video(
 
 
 def open_source(
-    source: Place, fps: float | None = None, sensor: str | None = None, usual_fps: float = IMAGE_FPS
+    source: Place, fps: float | None = None, sensor: str | None = None, usual_fps: float = ASSUMED_FPS
 ) -> Source:
     if "://" in str(source):
-        raise InputError(f"the {sensor} stream must be a file or a folder, not an address")
+        raise InputError(
+            f"{f'the {sensor} stream' if sensor else 'the video'} must be a file or a folder, not an address"
+        )
     path = Path(source)
     if not path.exists():
         raise InputError(f"{path}: no such file or folder" + f", for the {sensor} stream" * bool(sensor))

@@ -1,13 +1,13 @@
 """Adding a live run's rows to those of an earlier one."""
 
 import io
-from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from time import time as wall_clock
 from typing import NamedTuple
 
 from keepsight.core.errors import InputError
-from keepsight.core.row import Row
+from keepsight.core.log import TrackLog
 from keepsight.io.results import CSV, Format
 from keepsight.io.track_log import read_tracks
 
@@ -23,9 +23,10 @@ class Earlier(NamedTuple):
     seconds: float = 0.0
     objects: int = 0
 
-    def followed_by(self, number: int, time: float, rows: Sequence[Row]) -> tuple[int, float, Sequence[Row]]:
-        shifted = [row._replace(id=row.id + self.objects) for row in rows] if self.objects else rows
-        return number + self.frames, time + self.seconds, shifted
+    def followed_by(self, log: TrackLog) -> TrackLog:
+        return replace(
+            log, frames=log.frames + self.frames, times=log.times + self.seconds, ids=log.ids + self.objects
+        )
 
 
 def earlier_rows(path: Path, form: Format) -> Earlier:

@@ -11,6 +11,7 @@ from keepsight.io.staging import write_file
 from keepsight.io.video_folders import videos_in
 from keepsight.pipeline.checkpoint import StaleCheckpointError
 from keepsight.pipeline.track_job import TrackJob, tracking
+from keepsight.runtime.fingerprint import fingerprint, own_code
 
 RECORD_FORMAT = 1
 DETECTION_SUFFIXES = (".csv", ".txt", ".parquet", ".jsonl")
@@ -66,7 +67,7 @@ def is_done(job: TrackJob) -> bool:
         key = json.loads(_record_of(job).read_bytes())["key"]
     except (OSError, ValueError, LookupError, TypeError):
         return False
-    return key == job.key() and all(each.exists() for each in (job.output, job.render) if each)
+    return key == _key(job) and all(each.exists() for each in (job.output, job.render) if each)
 
 
 def run_job(job: TrackJob) -> tuple[int, int]:
@@ -76,7 +77,7 @@ def run_job(job: TrackJob) -> tuple[int, int]:
         counts = _run(replace(job, resume=not job.render))
     except StaleCheckpointError:
         counts = _run(job)
-    write_file(_record_of(job), json.dumps({"format": RECORD_FORMAT, "key": job.key()}).encode())
+    write_file(_record_of(job), json.dumps({"format": RECORD_FORMAT, "key": _key(job)}).encode())
     return counts
 
 
@@ -85,6 +86,11 @@ def _run(job: TrackJob) -> tuple[int, int]:
         for result in filter(None, results):
             outputs.write(result)
     return outputs.frames, outputs.objects
+
+
+def _key(job: TrackJob) -> str:
+    """So that one version of Keepsight makes all of a folder's results."""
+    return fingerprint((job.key(), own_code()))
 
 
 def _record_of(job: TrackJob) -> Path:

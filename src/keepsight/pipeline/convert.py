@@ -1,16 +1,17 @@
 """Writing tracks in any of their formats."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 
 from keepsight.core.errors import InputError
+from keepsight.core.log import TrackLog
 from keepsight.io.coco_video import coco_text
 from keepsight.io.cvat import cvat_text
+from keepsight.io.parquet import write_parquet
 from keepsight.io.results import FORMATS
 from keepsight.io.results3d import TABLES_3D, formats_3d
-from keepsight.io.staging import refuse_overwriting, write_file
-from keepsight.io.track_log import TrackLog
-from keepsight.pipeline.outputs import Outputs, Result
+from keepsight.io.staging import drafting, refuse_overwriting
 
 SUFFIXES = {
     "csv": ".csv",
@@ -44,13 +45,19 @@ def write_tracks(
 ) -> None:
     """`size` is the frames' width and height, which only COCO's format holds."""
     name = format_for(target, name)
+    refuse_overwriting(inputs, target, "result")
+    with drafting(target) as staged:
+        if name == "parquet":
+            write_parquet(log.to_polars(), staged.draft)
+        else:
+            with staged.draft.open("w", encoding="utf-8", newline="") as file:
+                file.writelines(_texts(log, name, target.stem, size))
+    say(f"Wrote {staged.target}")
+
+
+def _texts(log: TrackLog, name: str, title: str, size: tuple[int, int] | None) -> Iterator[str]:
     if name in ("cvat", "coco"):
-        refuse_overwriting(inputs, target, "result")
-        text = cvat_text(log.by_frame()) if name == "cvat" else coco_text(log.by_frame(), target.stem, size)
-        say(f"Wrote {write_file(target, text)}")
-        return
+        return cvat_text(log) if name == "cvat" else coco_text(log, title, size)
     formats = formats_3d(None) if name == "kitti" else FORMATS if log.box3d is None else FORMATS | TABLES_3D
-    with Outputs(target, None, None, inputs, say, formats=formats) as outputs:
-        outputs.write(Result(0, 0.0, [], None))  # the header, even of an empty table
-        for frame in log.by_frame():
-            outputs.write(Result(*frame, None))
+    form = formats[SUFFIXES[name]]
+    return chain([form.header], (form.lines(part, ()) for part in log.in_parts()))

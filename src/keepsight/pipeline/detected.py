@@ -3,16 +3,19 @@
 from collections.abc import Callable, Iterable, Iterator
 from typing import TextIO
 
+import numpy as np
+
 from keepsight.core.arrays import Array, to_xywh
 from keepsight.core.boxes3d import BOX, VELOCITY
 from keepsight.core.detections import CLASS, SCORE, Detections, as_table, as_table_3d
 from keepsight.core.frame import Frame
-from keepsight.io.columns import COLUMNS_3D
+from keepsight.core.log import COLUMNS_3D, Labeller
+from keepsight.core.tracks import NO_ROW, ROW, Tracks
 from keepsight.io.detection_file import DetectionFile
 from keepsight.io.results import text_cell
 from keepsight.io.video import Video
 from keepsight.pipeline.outputs import Result
-from keepsight.pipeline.track import Labeller, Step
+from keepsight.pipeline.track import Step
 
 Detect = Callable[[Frame | Array], Detections]
 
@@ -55,8 +58,7 @@ def marked(results: Iterable[Result | None], every: int) -> Iterator[Result | No
     """No detector saw the objects of the frames in between."""
     for result in results:
         if result and result.number % every:
-            rows = [
-                row._replace(status="predicted") if row.status == "observed" else row for row in result.rows
-            ]
-            result = result._replace(rows=rows)
+            table = result.tracks._table.copy()
+            table[:, ROW] = np.minimum(table[:, ROW], NO_ROW)
+            result = result._replace(tracks=Tracks(table))
         yield result

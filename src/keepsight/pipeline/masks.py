@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from keepsight.features.exposure import Exposure
-from keepsight.geometry.plain import xyxy_of
 from keepsight.networks.sam2 import Sam2
 from keepsight.pipeline.outputs import Result
 from keepsight.single.segmenter import Segmenter
@@ -16,11 +15,12 @@ def with_masks(results: Iterable[Result | None], device: str) -> Iterator[Result
     segmenter, exposure = Segmenter(Sam2(device=device), memories=0), Exposure()
     for result in results:
         if result and result.frame is not None:
-            image, rows = exposure(result.frame.image), []
-            for row in result.rows:
-                if row.xywh and row.mask is None and row.status != "interpolated":
-                    xyxy = xyxy_of(np.array(row.xywh))
-                    row = row._replace(mask=segmenter.boxed(image, xyxy).mask_within(image.shape, xyxy))
-                rows.append(row)
-            result = result._replace(rows=rows)
+            image, tracks = exposure(result.frame.image), result.tracks
+            masks = list(result.masks) or [None] * len(tracks)
+            for row in np.flatnonzero(~np.isnan(tracks.xyxy[:, 0]) & (tracks.status != "interpolated")):
+                if masks[row] is None:
+                    masks[row] = segmenter.boxed(image, tracks.xyxy[row]).mask_within(
+                        image.shape, tracks.xyxy[row]
+                    )
+            result = result._replace(masks=masks)
         yield result

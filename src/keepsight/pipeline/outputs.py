@@ -2,15 +2,17 @@
 
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from pathlib import Path
 from time import monotonic
 from typing import TYPE_CHECKING, Any, NamedTuple, Self, TextIO
 
+from keepsight.core.arrays import Array
 from keepsight.core.errors import InputError
 from keepsight.core.frame import Frame
-from keepsight.core.row import Row
-from keepsight.io.mask_files import mots_lines, painted, write_png
+from keepsight.core.log import Labeller, TrackLog
+from keepsight.core.tracks import Tracks
+from keepsight.io.mask_files import check_mask_name, is_mots, write_masks
 from keepsight.io.results import FORMATS, Format, result_format
 from keepsight.io.staging import StagedFile, refuse_overwriting
 from keepsight.io.video import Video
@@ -27,8 +29,9 @@ FLUSH_EVERY = 0.2  # seconds: whoever reads the rows as they come never waits lo
 class Result(NamedTuple):
     number: int
     time: float
-    rows: Sequence[Row]
+    tracks: Tracks
     frame: Frame | None
+    masks: Sequence[Array | None] = ()  # of each track
 
 
 class Run(NamedTuple):
@@ -55,11 +58,10 @@ class Outputs:
         masks: Path | None = None,
         formats: Mapping[str, Format] = FORMATS,
     ) -> None:
-        self._masks_are_text = masks is not None and masks.suffix.lower() == ".txt"
-        if masks and (video is None or "rgb" not in video.sensors):
-            raise InputError("--masks needs a video")
-        if masks and not self._masks_are_text and (masks.suffix or masks.is_file() or any(masks.glob("*"))):
-            raise InputError(f"{masks}: masks go to a .txt file (MOTS), or to a new or empty folder")
+        if masks:
+            if video is None or "rgb" not in video.sensors:
+                raise InputError("--masks needs a video")
+            check_mask_name(masks)
         self._masks_path, self._stack = masks, ExitStack()
         self._format = result_format(table, formats)
         if render:
@@ -69,9 +71,11 @@ class Outputs:
         for output in filter(None, (table, render, masks)):
             refuse_overwriting(inputs, output, "result")
         self._table_path, self._render_path, self._video, self._say = table, render, video, say
-        self._panes: Panes | None = None
-        self._writer: VideoWriter | None = None
-        self._flushed_at = -FLUSH_EVERY
+        self._picture: tuple[Panes, VideoWriter] | None = None
+        self._masks: TextIO | Path | None = None
+        self._waiting: list[tuple[Tracks, int, float]] = []
+        self._due = 0.0
+        self.label: Labeller = lambda _: None
         self._taken: set[Path] = set()
         self._checkpoint: Checkpoint | None = None
         self._is_live, self._earlier = bool(video and video.is_live), Earlier()
@@ -105,7 +109,7 @@ class Outputs:
         """The same items, with `state` saved now and then between two of them."""
 
         def written() -> tuple[Path, int, int]:
-            self._table.flush()
+            self.flush()
             return Path(self._table.name), self.frames, self.objects
 
         return self._checkpoint.guarding(items, state, written) if self._checkpoint else items
@@ -115,13 +119,14 @@ class Outputs:
             stack.push(self._settle_checkpoint)
             self._table = self._open_table(self._table_path) if self._table_path else sys.stdout
             stack.callback(lambda: self._table.write(self._format.footer * bool(self.frames)))
-            self._mots = self.also(self._masks_path) if self._masks_path and self._masks_are_text else None
+            stack.callback(self.flush)
+            if path := self._masks_path:
+                self._masks = self.also(path) if is_mots(path) else path
             if self._render_path and self._video:
                 from keepsight.pipeline.panes import Panes
 
-                self._panes = Panes(self._video.sensors)
-                self._writer = VideoWriter(self._stage(stack, self._render_path), self._video.fps)
-                stack.callback(self._writer.close)
+                writer = VideoWriter(self._stage(stack, self._render_path), self._video.fps)
+                self._picture = Panes(self._video.sensors), stack.enter_context(closing(writer))
             self._stack = stack.pop_all()
         return self
 
@@ -135,21 +140,29 @@ class Outputs:
         )
 
     def write(self, result: Result) -> None:
-        header = "" if self.frames or self._earlier.size else self._format.header
-        self._table.write(header + self._format.lines(*self._earlier.followed_by(*result[:3])))
+        number, time, tracks, frame, masks = result
+        self._waiting.append((tracks, number, time))
         self.frames += 1
-        self.objects = max([self.objects, *(row.id for row in result.rows)])  # identities have no holes
-        if self._is_live or monotonic() - self._flushed_at > FLUSH_EVERY:
-            self._table.flush()
-            self._flushed_at = monotonic()
-        if self._masks_path and result.frame is not None:
-            identities = painted(result.rows, result.frame.image.shape)
-            if self._mots:
-                self._mots.write(mots_lines(result.number, result.rows, identities))
-            else:
-                write_png(self._masks_path, result.number, identities)
-        if self._writer and self._panes and result.frame is not None:
-            self._writer.write(self._panes.draw(result.frame, result.time, result.rows), result.time)
+        if self._is_live or monotonic() > self._due:
+            self.flush()
+        if frame is not None and (self._masks or self._picture):
+            rows = TrackLog.of([tracks], [number], label=self.label).rows()
+            if self._masks:
+                write_masks(self._masks, number, rows, masks, frame.image.shape)
+            if self._picture:
+                panes, writer = self._picture
+                writer.write(panes.draw(frame, time, rows, masks), time)
+
+    def flush(self) -> None:
+        """Rows are made into text many frames at a time, which is several times as quick."""
+        if self._waiting:
+            tracks, numbers, times = zip(*self._waiting, strict=True)
+            self._waiting, log = [], TrackLog.of(tracks, numbers, times, self.label)
+            header = "" if self.frames > len(numbers) or self._earlier.size else self._format.header
+            self._table.write(header + self._format.lines(self._earlier.followed_by(log), numbers))
+            self.objects = int(log.ids.max(initial=self.objects))  # identities have no holes
+        self._table.flush()
+        self._due = monotonic() + FLUSH_EVERY
 
     def __exit__(self, *exception: object) -> None:
         self._stack.__exit__(*exception)  # type: ignore[arg-type]
@@ -157,9 +170,7 @@ class Outputs:
     def _open_table(self, path: Path) -> TextIO:
         if self._is_live and not self._format.finish and (self._earlier.is_resumed or not path.exists()):
             path.parent.mkdir(parents=True, exist_ok=True)
-            table: TextIO = self._stack.enter_context(path.open("a", encoding="utf-8", newline=""))
-            table.truncate(self._earlier.size)
-            return table
+            return self._stack.enter_context(path.open("a", encoding="utf-8", newline=""))
         table = self.also(path, self._format.finish)
         if self._is_live:
             self._say(f"Until the run ends, its rows are in {table.name}")

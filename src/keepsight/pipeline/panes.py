@@ -7,7 +7,7 @@ import numpy as np
 
 from keepsight.core.arrays import Array
 from keepsight.core.frame import CAMERAS, Frame
-from keepsight.core.row import Row
+from keepsight.core.log import Row
 from keepsight.drawing.from_above import FromAbove
 from keepsight.drawing.overlay import Overlay
 from keepsight.features.depth import DepthView
@@ -29,10 +29,12 @@ class Panes:
         self._above: FromAbove | None = None
         self._depths: Array | None = None
 
-    def draw(self, frame: Frame, time: float, rows: Sequence[Row]) -> Array:
+    def draw(
+        self, frame: Frame, time: float, rows: Sequence[Row], masks: Sequence[Array | None] = ()
+    ) -> Array:
         panes = self._images(frame)
         for pane, overlay in zip(panes, self._overlays.values(), strict=True):
-            overlay.draw(pane, time, rows)
+            overlay.draw(pane, time, rows, masks)
         height, width = panes[0].shape[:2] if panes else (0, 0)
         is_wide = width > WIDE * height
         if self._has_scans:

@@ -1,10 +1,8 @@
 """Tracking everything that a detector finds: where each frame's detections come from, and who gets them."""
 
-import math
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
-from itertools import repeat
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -14,7 +12,6 @@ from keepsight.core.calibration import Calibration
 from keepsight.core.detections import SCORE, Detections
 from keepsight.core.errors import InputError, KeepsightWarning
 from keepsight.core.frame import Frame
-from keepsight.core.row import Row
 from keepsight.core.tracks import Tracks
 from keepsight.io.detection_file import DetectionFile
 from keepsight.io.rig import pose_at
@@ -24,8 +21,6 @@ from keepsight.pipeline.outputs import Result
 
 if TYPE_CHECKING:
     from keepsight.offline.tracker import Hindsight
-
-Labeller = Callable[[int], int | str | None]
 
 
 class Step(NamedTuple):
@@ -64,16 +59,15 @@ def file_steps(
     times = None if fps or file.times is None or not len(frames) else file.times[first_rows]
     places = frames.astype(float)  # once: np.interp would convert them all again for each frame
 
-    def step(number: int) -> Step:
-        time = number / (fps or 1) if times is None else float(np.interp(number, places, times))
-        return Step(number, time, file.in_frame(number), None, file.ids_in_frame(number))
+    def time_at(numbers: Any) -> Any:
+        return numbers / (fps or 1) if times is None else np.interp(numbers, places, times)
 
-    number = start
-    for busy in frames[frames >= start].tolist() or [0] * (not start):
+    number, busy_frames = start, frames[frames >= start] if len(frames) or start else np.zeros(1, int)
+    for busy, time in zip(busy_frames.tolist(), time_at(busy_frames).tolist(), strict=True):
         while number < busy and not (number and tracker.is_idle):  # a long, empty stretch takes no time
-            yield step(number)
+            yield Step(number, float(time_at(number)), file.in_frame(number), None, file.ids_in_frame(number))
             number += 1
-        yield step(busy)
+        yield Step(busy, time, file.in_frame(busy), None, file.ids_in_frame(busy))
         number = busy + 1
 
 
@@ -88,30 +82,20 @@ def on_a_rig(
         )
 
 
-def online(
-    steps: Iterable[Step], tracker: OnlineTracker, label: Labeller, warps: Mapping[int, Array]
-) -> Iterator[Result]:
+def online(steps: Iterable[Step], tracker: OnlineTracker, warps: Mapping[int, Array]) -> Iterator[Result]:
     for number, time, detections, frame, _, more in steps:
-        tracks = tracker.update(detections, time, frame, warps.get(number), **more)
-        yield Result(number, time, _rows(tracks, label), frame)
+        yield Result(number, time, tracker.update(detections, time, frame, warps.get(number), **more), frame)
     tracker.check_scores()
 
 
 def offline(
-    steps: Iterable[Step],
-    tracker: "Hindsight",
-    label: Labeller,
-    warps: Mapping[int, Array],
-    frames_again: Iterable[Frame],
+    steps: Iterable[Step], tracker: "Hindsight", warps: Mapping[int, Array], frames_again: Iterable[Frame]
 ) -> Iterator[Result | None]:
     """Results come a window late, so each step also yields a None, as a sign of life."""
     frames = iter(frames_again)
 
     def results(finished: Iterable[tuple[int, float, Tracks]]) -> Iterator[Result]:
-        return (
-            Result(number, time, _rows(tracks, label), next(frames, None))
-            for number, time, tracks in finished
-        )
+        return (Result(number, time, tracks, next(frames, None)) for number, time, tracks in finished)
 
     for number, time, detections, frame, ids, more in steps:
         yield None
@@ -129,26 +113,3 @@ def check_scale(tracker: OnlineTracker, file: DetectionFile) -> None:
             f"{file.path}: the scores run from {scores.min():g} to {scores.max():g}, not from 0 to 1. "
             "Say which scores stand for 0 and 1, with --set score_range=LOW,HIGH"
         )
-
-
-def _rows(tracks: Tracks, label: Labeller) -> list[Row]:
-    labels = map(label, tracks.classes.tolist())
-    ids, xywh, scores, status = (
-        each.tolist() for each in (tracks.ids, tracks.xywh, tracks.scores, tracks.status)
-    )
-    if tracks.box3d is None or tracks.velocities is None:
-        return list(map(Row, ids, xywh, scores, labels, status))
-    xywh = [None if math.isnan(each[0]) else each for each in xywh]
-    return list(
-        map(
-            Row,
-            ids,
-            xywh,
-            scores,
-            labels,
-            status,
-            repeat(None),
-            tracks.box3d.tolist(),
-            tracks.velocities.tolist(),
-        )
-    )

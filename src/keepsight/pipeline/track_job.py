@@ -8,6 +8,7 @@ from typing import Any
 
 from keepsight.catalog import DEFAULT_MULTI, find_recipe, multi_tracker
 from keepsight.core.errors import InputError
+from keepsight.core.frame import ASSUMED_FPS
 from keepsight.io.camera_file import read_warps
 from keepsight.io.detection_file import DetectionFile, read_detections, sequence_folder
 from keepsight.io.results import FORMATS
@@ -19,8 +20,6 @@ from keepsight.io.video import GIVE_UP_AFTER, Video, read_video
 from keepsight.pipeline import detected, track
 from keepsight.pipeline.outputs import Outputs, Run
 from keepsight.runtime.fingerprint import fingerprint
-
-ASSUMED_FPS = 30.0
 
 Say = Callable[[str], None]
 
@@ -131,7 +130,7 @@ def tracking(job: TrackJob, say: Say) -> Iterator[Run]:
             frames.close()
             next(frames := open_video(outputs.first_frame - 1))  # the one after it may not exist
 
-        label: track.Labeller = file.label if file else getattr(detect, "label", lambda _: None)
+        outputs.label = file.label if file else getattr(detect, "label", lambda _: None)
         total = frames.frame_count if frames else int(file.frames.max(initial=0)) + 1 if file else None
         if frames:
             steps = detected.detector_steps(frames, detect) if detect else track.video_steps(frames, file)  # type: ignore[arg-type]
@@ -143,16 +142,15 @@ def tracking(job: TrackJob, say: Say) -> Iterator[Run]:
             steps = track.on_a_rig(steps, rig, poses, witness)
         if job.save_detections:
             refuse_overwriting(job.inputs, job.save_detections, "detections")
-            steps = detected.saved(steps, outputs.also(job.save_detections), label, job.detect_every)
+            steps = detected.saved(steps, outputs.also(job.save_detections), outputs.label, job.detect_every)
         steps, total = outputs.guarding(steps, state), total and total - outputs.first_frame
 
-        results: Iterator[Any] = track.online(steps, engine, label, warps)
+        results: Iterator[Any] = track.online(steps, engine, warps)
         if hindsight:
-            results = track.offline(
-                steps, hindsight, label, warps, open_video() if job.render or job.masks else ()
-            )
+            results = track.offline(steps, hindsight, warps, open_video() if job.render or job.masks else ())
             total = total and 2 * total
-        results = detected.marked(results, job.detect_every)
+        if job.detect_every != 1:
+            results = detected.marked(results, job.detect_every)
         if job.masks:
             from keepsight.pipeline.masks import with_masks
 
@@ -191,9 +189,8 @@ def _fresh_state(
     if job.offline:
         from keepsight.offline.tracker import SHIPPED_LINKER, with_hindsight
 
-        hindsight = with_hindsight(
-            engine, None if str(job.linker).lower() == "none" and job.linker else job.linker or SHIPPED_LINKER
-        )
+        linker = job.linker or SHIPPED_LINKER
+        hindsight = with_hindsight(engine, None if linker.lower() == "none" else linker)
     detect: Any = None
     if file:
         track.check_scale(engine, file)

@@ -14,9 +14,10 @@ from threading import RLock
 from typing import Any
 
 from keepsight.core.errors import InputError
+from keepsight.core.log import TrackLog
 from keepsight.io.layout import Layout
 from keepsight.io.results import COLUMNS
-from keepsight.io.track_log import TrackLog, read_tracks
+from keepsight.io.track_log import read_tracks
 
 FORMAT = 1
 SCHEMA = """

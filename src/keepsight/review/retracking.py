@@ -5,6 +5,7 @@ from threading import Event, Thread
 from time import monotonic
 from typing import Any
 
+from keepsight.core.log import TrackLog
 from keepsight.io.video import read_video
 from keepsight.pipeline.follow import Target, follow
 from keepsight.review.pictures import Pictures
@@ -55,14 +56,15 @@ class Retracking:
                 video.path, fps=video.given_fps, start=target.frame, backwards=backwards
             ) as frames:
                 saved_at = monotonic()
-                for number, time, (row,), _ in follow(frames, [target], make_tracker):
+                for number, time, tracks, *_ in follow(frames, [target], make_tracker):
+                    (row,) = TrackLog.of([tracks], [number]).rows()
                     if number != target.frame and (
                         self._stopped.is_set() or old.get(number, [None])[-1] == CORRECTED
                     ):
                         sure += doubtful
                         break
                     if number != target.frame or not old:
-                        status = CORRECTED if number == target.frame else str(row.status)
+                        status = CORRECTED if number == target.frame else row.status
                         doubtful.append(
                             (number, time, self.identity, *(row.xywh or NO_BOX), row.score, label, status)
                         )

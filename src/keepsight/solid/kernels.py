@@ -9,7 +9,6 @@ from keepsight.core.boxes3d import (
     CLASS,
     HEIGHT,
     LENGTH,
-    MAX_VALUE,
     SCORE,
     VELOCITY,
     WIDTH,
@@ -19,6 +18,7 @@ from keepsight.core.boxes3d import (
     Y,
     Z,
 )
+from keepsight.core.limits import MOST_VALUE
 from keepsight.geometry.boxes import store
 from keepsight.geometry.boxes3d import generalised_overlap, overlap_3d
 from keepsight.motion import kalman
@@ -47,7 +47,7 @@ def take_in(models: Array, table: Array, keep_scores: bool, rows: Array) -> bool
         for value in each[: CLASS + 1]:
             total += abs(value)
         if not (
-            total <= MAX_VALUE and min(each[LENGTH], each[WIDTH], each[HEIGHT]) > 0 and each[CLASS] % 1 == 0
+            total <= MOST_VALUE and min(each[LENGTH], each[WIDTH], each[HEIGHT]) > 0 and each[CLASS] % 1 == 0
         ):
             return False
     for each in table:

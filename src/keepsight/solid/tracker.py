@@ -14,6 +14,7 @@ from keepsight.core.calibration import as_rigid
 from keepsight.core.detections import Detections, as_table, as_table_3d
 from keepsight.core.errors import InputError
 from keepsight.core.frame import Frame, time_of
+from keepsight.core.limits import MOST_VALUE
 from keepsight.core.tracks import Tracks
 from keepsight.geometry.boxes3d import POLYGONS
 from keepsight.geometry.projection import lens_of
@@ -82,7 +83,7 @@ class SolidTracker(OnlineTracker):
         rows = np.empty((len(table), 5))
         if not kernels.take_in(self._model, table, self.score_range is not None, rows):
             boxes3d.check_rows(table)
-            raise InputError(f"detections may not have values near {boxes3d.MAX_VALUE:.0e}")
+            raise InputError(f"detections may not have values near {MOST_VALUE:.0e}")
         if witness:
             table[:, boxes3d.SCORE], rows[:, 4] = witness.rescored(
                 table, self.scaled(table[:, boxes3d.SCORE]), self._as_given

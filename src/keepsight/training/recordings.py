@@ -7,13 +7,13 @@ from numpy.random import Generator
 from scipy.signal import lfilter
 
 from keepsight.core.arrays import Array
+from keepsight.core.frame import ASSUMED_FPS
 from keepsight.datasets.sequence import Sequence
 from keepsight.geometry.pairs import overlapping_pairs
 from keepsight.io.detection_file import read_detections
 from keepsight.solvers.assignment import best_pairs
 from keepsight.training.labels import counted_tracks
 
-DEFAULT_FPS = 30.0
 LEAST_OVERLAP = 0.5
 DRAWN_SECONDS, DRAWN_SIZE = 30, (1600, 900)
 
@@ -47,7 +47,7 @@ class Recording(NamedTuple):
 
 def read_recording(sequence: Sequence, random: Generator) -> Recording:
     """With the sequence's own detections, if it has them."""
-    truth, fps = counted_tracks(sequence), sequence.fps or DEFAULT_FPS
+    truth, fps = counted_tracks(sequence), sequence.fps or ASSUMED_FPS
     if not sequence.detections:
         return detected(random, truth.frames, truth.ids + 1, truth.xyxy, fps)
     found = read_detections(sequence.detections)
