@@ -3,6 +3,18 @@ from pathlib import Path
 
 import pytest
 
+# There is a process for each core, and idle threads of these libraries would spin on the others'.
+os.environ |= dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"], "1")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--all", action="store_true", help="also run the tests that are marked as slow")
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("slow") and not item.config.getoption("--all"):
+        pytest.skip("it runs with --all")
+
 
 @pytest.fixture(scope="session")
 def data():

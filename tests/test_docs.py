@@ -4,13 +4,12 @@ import doctest
 import json
 import re
 import shlex
-import subprocess
-import sys
 from pathlib import Path
 
 import cv2
 import numpy as np
 import pytest
+from command import keepsight
 from media import ground, paste, texture, write_video
 from scans import RIG, car, scan
 
@@ -63,7 +62,7 @@ def test_a_pages_examples_run(page, tmp_path, monkeypatch):
     for program in programs:
         exec(program, {})
     for command in commands:
-        subprocess.run([sys.executable, "-m", *shlex.split(command, comments=True)], check=True)
+        keepsight(*shlex.split(command, comments=True)[1:])
 
 
 @pytest.mark.parametrize(

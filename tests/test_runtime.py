@@ -3,15 +3,27 @@ import pickle
 import shutil
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 
 import keepsight as ks
+from keepsight.multi.step import step
 from keepsight.runtime import saved
 
 CALLEE = "from keepsight.runtime.jit import helper\n@helper\ndef number():\n    return {}\n"
 CALLER = "{}\nfrom keepsight.runtime.jit import kernel\n@kernel\ndef run():\n    return {}()\n"
+DOUBLE = "from keepsight.runtime.jit import kernel\n@kernel\ndef run(number):\n    return 2 * number\n"
+LOAD = """
+import pathlib, pickle, sys
+from numba.core.compiler import CompileResult
+from numba.core.registry import cpu_target
+from numba.core.runtime import rtsys
+rtsys.initialize(context := cpu_target.target_context)
+files = list(pathlib.Path(sys.argv[1]).rglob("*-*-*.nbc"))
+print(len([CompileResult._rebuild(context, *pickle.loads(each.read_bytes())) for each in files]))
+"""
 
 
 @pytest.fixture
@@ -22,13 +34,13 @@ def package(tmp_path):
     )
 
 
-def run(package, **variables):
+def run(package, call="run()", **variables):
     variables = {**os.environ, "NUMBA_CACHE_DIR": "", **variables}
-    command = [sys.executable, "-B", "-c", "from keepsight.caller import run; print(run())"]
+    command = [sys.executable, "-B", "-c", f"from keepsight.caller import run; print({call})"]
     done = subprocess.run(
         command, cwd=package.parent, env=variables, capture_output=True, text=True, check=True
     )
-    return int(done.stdout), "Compiling" in done.stderr
+    return float(done.stdout), "Compiling" in done.stderr
 
 
 @pytest.mark.parametrize(
@@ -53,6 +65,25 @@ def test_it_works_with_no_writable_cache_folder(package):
     blocked = package / "__pycache__"
     blocked.touch()
     assert [run(package, HOME=str(blocked), XDG_CACHE_HOME=str(blocked)) for _ in range(2)] == [(7, True)] * 2
+
+
+def test_two_first_runs_at_once_keep_each_signatures_own_code(package):
+    (package / "caller.py").write_text(DOUBLE)
+    calls = [f"run({value})" for value in (2, 2.25)]
+    with ThreadPoolExecutor(2) as pool:
+        assert list(pool.map(lambda call: run(package, call), calls)) == [(4, True), (4.5, True)]
+    assert run(package, " + ".join(calls)) == (8.5, False)
+    for file in package.glob("__pycache__/*.nbc"):
+        file.write_bytes(file.read_bytes()[:100])  # as a power cut may leave it
+    assert run(package, calls[1]) == (4.5, True)
+
+
+def test_stored_kernels_load_without_the_compiler():
+    """It would define whatever symbols they lack, and so hide that."""
+    ks.multi_tracker().update(None)
+    folder = Path(step._cache.cache_path).parents[0 if os.environ.get("NUMBA_CACHE_DIR") else 1]
+    done = subprocess.run([sys.executable, "-c", LOAD, folder], capture_output=True, text=True, check=True)
+    assert int(done.stdout) > 0
 
 
 def test_a_tracker_from_a_newer_release_is_refused(monkeypatch):

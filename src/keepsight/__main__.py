@@ -1,3 +1,3 @@
-from keepsight.cli.app import main
+from keepsight.cli.app import run
 
-main()
+run()

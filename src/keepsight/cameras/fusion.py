@@ -6,6 +6,7 @@ import numpy as np
 
 from keepsight.core.arrays import Array
 from keepsight.geometry.ground import squared_distances
+from keepsight.geometry.pairs import overlapping_pairs
 from keepsight.solvers.assignment import NONE, best_pairs
 
 # Twice the negative logarithm of a density in metres, past which a sighting is an object of its own.
@@ -32,17 +33,25 @@ def group(sightings: Sightings) -> Array:
         others = np.flatnonzero(groups != NONE)
         _, members, groups[others] = np.unique(groups[others], return_index=True, return_inverse=True)
         places, covariances = fused(groups[others], sightings.places[others], sightings.covariances[others])
+        own_places, own_covariances = sightings.places[own], sightings.covariances[own]
+        rows, columns, _ = overlapping_pairs(
+            0 * own, _reach(own_places, own_covariances), 0 * members, _reach(places, covariances)
+        )
         distances, determinants = squared_distances(
-            sightings.places[own, None] - places, sightings.covariances[own, None] + covariances
+            own_places[rows] - places[columns], own_covariances[rows] + covariances[columns]
         )
-        gains = APART - distances - np.log(determinants)
-        rows, columns = np.nonzero(
-            (gains > 0) & (sightings.classes[own, None] == sightings.classes[others[members]])
-        )
-        chosen = best_pairs(rows, columns, gains[rows, columns])
+        is_alike = sightings.classes[own[rows]] == sightings.classes[others[members[columns]]]
+        chosen = best_pairs(rows, columns, (APART - distances - np.log(determinants)) * is_alike)
         groups[own] = len(places) + np.arange(len(own))
         groups[own[rows[chosen]]] = columns[chosen]
     return np.unique(groups, return_inverse=True)[1]
+
+
+def _reach(places: Array, covariances: Array) -> Array:
+    """A box around each place. Two places whose boxes do not touch are further than `APART`."""
+    least = np.log(np.maximum(np.linalg.det(covariances), 1e-300))  # adding a covariance only raises it
+    halves = np.sqrt(np.maximum(APART - least, 0)[:, None] * covariances.diagonal(axis1=1, axis2=2))
+    return np.hstack([places - halves, places + halves])
 
 
 def fused(groups: Array, places: Array, covariances: Array) -> tuple[Array, Array]:

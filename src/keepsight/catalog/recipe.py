@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial, update_wrapper
+from functools import cached_property, partial, update_wrapper
 from typing import Any
 
 from keepsight.catalog.settings import Setting, settings_of
@@ -24,7 +24,7 @@ class Recipe:
     def summary(self) -> str:
         return inspect.getdoc(self.build) or ""
 
-    @property
+    @cached_property
     def settings(self) -> dict[str, Setting]:
         own, shared = settings_of(self.build), settings_of(self.engine) if self.engine else {}
         return own | {name: each for name, each in shared.items() if name not in own}

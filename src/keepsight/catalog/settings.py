@@ -1,7 +1,6 @@
 """A recipe's settings: its typed keywords, read and checked."""
 
 import inspect
-import math
 import os
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -12,6 +11,8 @@ import numpy as np
 
 from keepsight.core.about import About
 from keepsight.core.errors import InputError
+
+LARGEST: Any = 1e300  # a whole number may be too large for a float
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,7 @@ class Setting:
         return self.kind(value) if self.kind in (int, float) else value
 
     def _in_range(self, value: Any) -> bool:
-        is_number = isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value)
+        is_number = isinstance(value, Real) and not isinstance(value, bool) and -LARGEST < value < LARGEST
         return is_number and self.about.low <= value <= self.about.high
 
 

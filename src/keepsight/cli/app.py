@@ -1,5 +1,6 @@
 """The `keepsight` command. Each subcommand imports its machinery when it runs, so that --help is quick."""
 
+import gc
 import io
 import logging
 import os
@@ -13,6 +14,8 @@ import keepsight
 from keepsight.cli import analytics, batch, convert, demo, follow, listing, review, scoring, track, train
 from keepsight.cli.console import say
 from keepsight.core.errors import InputError
+
+COLLECT_AFTER = 200_000  # new objects
 
 app = typer.Typer(
     add_completion=False,
@@ -50,6 +53,15 @@ def _options(
     """Follow one object in a video, or track many. To see it work: keepsight demo"""
 
 
+def run() -> None:
+    """The whole process. Most of its objects belong to modules, so collecting them often finds nothing."""
+    gc.set_threshold(COLLECT_AFTER)
+    try:
+        main()
+    finally:
+        gc.freeze()
+
+
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", newline="")  # the same bytes as -o writes
@@ -61,5 +73,7 @@ def main() -> None:
         app(prog_name="keepsight")
     except InputError as error:
         sys.exit(f"Error: {error}")
+    except MemoryError:
+        sys.exit("Error: there is not enough memory for this input")
     except OSError as error:
         sys.exit(f"Error: {f'{error.filename}: ' if error.filename else ''}{error.strerror or error}")

@@ -16,7 +16,7 @@ def as_numbers(value: ArrayLike, name: str) -> Array:
     """`value` as a contiguous float64 array."""
     try:
         return np.ascontiguousarray(value, dtype=np.float64)
-    except (TypeError, ValueError) as error:
+    except (TypeError, ValueError, OverflowError) as error:
         raise InputError(f"{name} must be numbers: {error}") from None
 
 

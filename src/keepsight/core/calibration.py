@@ -8,6 +8,7 @@ import numpy as np
 
 from keepsight.core.arrays import Array, as_numbers
 from keepsight.core.errors import InputError
+from keepsight.core.limits import MOST_VALUE
 
 RIGID_WITHIN = 0.02  # calibration files round their rotations
 WORST_CONDITION = 1e10
@@ -65,7 +66,7 @@ def as_rigid(value: Any, name: str) -> Array:
 def _as_matrix(value: Any, name: str, *shapes: tuple[int, int]) -> Array:
     matrix = as_numbers(value, name)
     for shape in shapes:
-        if matrix.shape in (shape, (shape[0] * shape[1],)) and np.isfinite(matrix).all():
+        if matrix.shape in (shape, (shape[0] * shape[1],)) and np.abs(matrix).max() <= MOST_VALUE:
             return matrix.reshape(shape).copy()
     wanted = " or ".join(f"{rows}x{columns}" for rows, columns in shapes)
     raise InputError(f"{name} must be a finite {wanted} matrix, not {matrix.tolist()}")

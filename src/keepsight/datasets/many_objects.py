@@ -1,6 +1,5 @@
 """The layouts of multi-object data sets. Each yields the sequences in a folder that it recognises."""
 
-import json
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -9,6 +8,7 @@ import numpy as np
 from keepsight.core.errors import InputError
 from keepsight.datasets.sequence import Sequence
 from keepsight.io.sequence_info import sequence_info
+from keepsight.io.text import read_json
 
 WILDTRACK_FPS = 2
 
@@ -40,8 +40,9 @@ def wildtrack(folder: Path) -> Iterator[Sequence]:
     """A sequence for each camera, C1 to C7. Its frames are the labelled ones."""
     rows = []
     for frame, file in enumerate(sorted(folder.glob("annotations_positions/*.json"))):
+        people = read_json(file)
         try:
-            for person in json.loads(file.read_bytes()):
+            for person in people:
                 for view in person["views"]:
                     corners = [view[name] for name in ("xmin", "ymin", "xmax", "ymax")]
                     rows += [[view["viewNum"], frame, person["personID"], *corners]] * (corners != [-1] * 4)

@@ -12,7 +12,7 @@ from keepsight.core.errors import InputError
 from keepsight.datasets.sequence import Sequence
 from keepsight.io.any_table import open_table
 from keepsight.io.folders import inner_folder
-from keepsight.io.table import read_text
+from keepsight.io.text import read_text
 
 # OTB sequences whose images begin before their truth does. Those that only run on need no entry.
 OTB_FIRST_FRAMES = {"david": 299, "tiger1": 5}

@@ -9,8 +9,10 @@ from keepsight.core.arrays import Array
 from keepsight.core.log import Row
 from keepsight.drawing.overlay import FAR, PLAIN_STATUSES, caption, colour_of, tag
 from keepsight.geometry.projection import corners_of
+from keepsight.runtime.jit import kernel
 
 OUTLIERS = 1.0  # percent of the points at each end that may lie outside the picture
+SAMPLES, DIMMEST = 50_000, 80
 LEAST_SPAN = 10.0  # metres
 FOOTPRINT = [0, 2, 6, 4]  # of a box's corners; the last two are its front
 
@@ -19,20 +21,18 @@ class FromAbove:
     """The first scan sets the view."""
 
     def __init__(self, points: Array, size: tuple[int, int]) -> None:
-        low, high = np.percentile(points[:, :3], [OUTLIERS, 100 - OUTLIERS], axis=0)
-        self._middle, self._size, self._heights = (low + high)[1::-1] / 2, size, (low[2], high[2] + 1e-6)
+        low, high = np.percentile(
+            points[:: len(points) // SAMPLES + 1, :3], [OUTLIERS, 100 - OUTLIERS], axis=0
+        )
+        self._size, self._heights = size, (float(low[2]), float(high[2]) + 1e-6)
         self._scale = 0.9 * (size / np.maximum((high - low)[1::-1], LEAST_SPAN)).min()
+        self._origin = np.divide(size, 2) + (low + high)[1::-1] / 2 * self._scale  # in pixels
 
     def draw(self, points: Array | None, rows: Sequence[Row]) -> Array:
         grey = np.zeros(self._size[::-1], np.uint8)
         if points is not None:
-            pixels = self._pixels(points)
-            shown = ((pixels >= 0) & (pixels < self._size)).all(axis=1)
-            np.maximum.at(
-                grey,
-                tuple(pixels[shown].T[::-1]),
-                np.interp(points[shown, 2], self._heights, (80, 255)).astype(np.uint8),
-            )
+            (left, top), (low, high) = self._origin, self._heights
+            _plot(np.ascontiguousarray(points, np.float32), left, top, self._scale, low, high, grey)
         rgb = cv2.cvtColor(grey, cv2.COLOR_GRAY2RGB)
         for row in (each for each in rows if each.box3d):
             corners, colour = self._pixels(corners_of(np.array([row.box3d]))[0, FOOTPRINT]), colour_of(row.id)
@@ -46,5 +46,14 @@ class FromAbove:
         return rgb
 
     def _pixels(self, points: Array) -> Array:
-        pixels = np.divide(self._size, 2) - (points[:, 1::-1] - self._middle) * self._scale
-        return pixels.clip(-FAR, FAR).astype(np.int32)
+        return (self._origin - points[:, 1::-1] * self._scale).clip(-FAR, FAR).astype(np.int32)
+
+
+@kernel
+def _plot(points: Array, left: float, top: float, scale: float, low: float, high: float, grey: Array) -> None:
+    """Each pixel shows its highest point."""
+    for x, y, z in points[:, :3]:
+        column, row = left - y * scale, top - x * scale
+        if 0 <= column < grey.shape[1] and 0 <= row < grey.shape[0]:
+            level = DIMMEST + (255 - DIMMEST) * min(max((z - low) / (high - low), 0), 1)
+            grey[int(row), int(column)] = max(grey[int(row), int(column)], level)

@@ -15,7 +15,7 @@ from keepsight.datasets.sequence import Sequence
 from keepsight.evaluation.one import OneProtocol, check_lengths
 from keepsight.geometry.regions import region_overlap
 from keepsight.io.regions import FAILURE, START, UNKNOWN, Region, bounding_xywh, read_regions
-from keepsight.io.table import read_text
+from keepsight.io.text import read_text
 from keepsight.io.video import read_video
 from keepsight.metrics import one_pass, vot
 from keepsight.metrics.tally import Tally

@@ -3,6 +3,8 @@
 import numpy as np
 
 from keepsight.core.arrays import Array
+from keepsight.core.errors import InputError
+from keepsight.core.limits import MOST_PAIRS
 from keepsight.geometry.boxes import corners, overlap
 from keepsight.geometry.grid import build_grid, find_touching, grid_space
 from keepsight.runtime.jit import kernel
@@ -22,6 +24,8 @@ def overlapping_pairs(
     while True:
         pairs = np.empty(room, np.int32), np.empty(room, np.int32), np.empty(room)
         count = _find(a_starts, b_starts, *boxes, space[:most], space[most:], *pairs)
+        if count < 0:
+            raise InputError(f"over {MOST_PAIRS:,} pairs of boxes overlap in one frame")
         if count <= room:
             return pairs[0][:count], pairs[1][:count], pairs[2][:count]
         room = count
@@ -46,10 +50,11 @@ def _find(
     b_rows: Array,
     overlaps: Array,
 ) -> int:
+    """The number of pairs, of which those that fit are written; or -1 if a frame has too many."""
     count = 0
     for frame in range(len(a_starts) - 1):
         others = b[b_starts[frame] : b_starts[frame + 1]]
-        grid = build_grid(others, cells)
+        grid, most = build_grid(others, cells), count + MOST_PAIRS
         for row in range(a_starts[frame], a_starts[frame + 1]):
             xyxy = corners(a[row])
             for place in range(find_touching(grid, cells, others, xyxy, found)):
@@ -57,4 +62,6 @@ def _find(
                     a_rows[count], b_rows[count] = row, b_starts[frame] + found[place]
                     overlaps[count] = overlap(xyxy, others[found[place]])
                 count += 1
+            if count > most:
+                return -1
     return count

@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Collection
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,8 @@ from keepsight.io.coco_video import coco_columns
 from keepsight.io.columns import KNOWN_NAMES
 from keepsight.io.cvat import cvat_columns
 from keepsight.io.parquet import read_parquet
-from keepsight.io.table import Table, read_table, read_text
+from keepsight.io.table import Table, read_table
+from keepsight.io.text import read_text
 
 
 def open_table(source: Any, role: str, known_names: Collection[str] = KNOWN_NAMES) -> Table:
@@ -25,12 +27,25 @@ def open_table(source: Any, role: str, known_names: Collection[str] = KNOWN_NAME
     return read_table(path, known_names)
 
 
-def _json_lines(path: Path) -> dict[str, Any]:
-    rows: list[dict[str, Any]] = []
-    for number, line in enumerate(read_text(path).split("\n"), 1):
-        try:
-            rows += [dict(json.loads(line))] if line.strip() else []
-        except (ValueError, TypeError):
-            raise InputError(f"{path}, line {number}: this is not a JSON object: {line[:200]!r}") from None
-    names = dict.fromkeys(name for row in rows for name in row) or ("frame", "id", *"xywh")
-    return {name: [row.get(name) for row in rows] for name in names}
+def _json_lines(path: Path) -> Any:
+    import polars
+
+    if not (text := read_text(path)).strip():
+        return dict.fromkeys(("frame", "id", *"xywh"), ())
+    try:
+        return polars.read_ndjson(text.encode(), infer_schema_length=None).cast(
+            {polars.Int128: polars.Float64}
+        )
+    except (polars.exceptions.PolarsError, polars.exceptions.PanicException) as error:
+        for number, line in enumerate(text.split("\n"), 1):  # Polars does not say where
+            if line.strip() and not _is_object(line):
+                raise InputError(
+                    f"{path}, line {number}: this is not a JSON object: {line[:200]!r}"
+                ) from None
+        raise InputError(f"{path}: this is not JSON Lines: {error}") from None
+
+
+def _is_object(line: str) -> bool:
+    with suppress(ValueError, RecursionError):
+        return isinstance(json.loads(line), dict)
+    return False

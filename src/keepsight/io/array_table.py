@@ -7,7 +7,7 @@ import numpy as np
 
 from keepsight.core.arrays import Array, as_numbers
 from keepsight.core.errors import InputError
-from keepsight.io.table import Table, plain_name
+from keepsight.io.table import Table, numbered_texts, plain_name
 
 
 class ArrayTable(Table):
@@ -16,7 +16,7 @@ class ArrayTable(Table):
         self.names: list[str] | None = None
         if isinstance(table, Mapping) or hasattr(table, "columns"):
             keys = list(getattr(table, "columns", table))
-            self._columns = [np.atleast_1d(table[key]) for key in keys]
+            self._columns = [_column(table[key], f"{origin}: {key}") for key in keys]
             self.names = list(map(plain_name, keys)) if all(isinstance(key, str) for key in keys) else None
         else:
             rows = as_numbers(table, origin)
@@ -30,20 +30,37 @@ class ArrayTable(Table):
     def __len__(self) -> int:
         return len(self._columns[0]) if self._columns else 0
 
-    def numbers(self, columns: Sequence[int], blanks: bool = False) -> Array:
-        if not len(self):
-            return np.empty((0, len(columns)))
+    def _numbers(self, columns: Sequence[int], blanks: bool) -> Array:
         return np.column_stack(
             [as_numbers(self._columns[i], f"{self.origin}: column {i + 1}") for i in columns]
         )
 
     def texts(self, column: int, limit: int | None = None) -> list[str]:
-        return [
-            "" if cell is None or cell != cell else str(cell)
-            for cell in self._columns[column][:limit].tolist()
-        ]
+        return list(map(_text, self._columns[column][:limit].tolist()))
+
+    def categories(self, column: int) -> tuple[Array, list[str]]:
+        return numbered_texts(self._columns[column].tolist(), _text)
 
     def error(self, row: int, cause: str) -> InputError:
         return InputError(
             f"{self.origin}, row {row}: {cause}: {', '.join(str(each[row]) for each in self._columns)}"
         )
+
+
+def _column(values: Any, name: str) -> Array:
+    if hasattr(values, "to_numpy"):
+        column = values.to_numpy()
+    else:  # left to NumPy, one text among numbers would make texts of them all
+        column = np.fromiter(values, object) if isinstance(values, list | tuple) else np.atleast_1d(values)
+    kinds = set(map(type, column)) if column.dtype == object else set()
+    if (
+        column.ndim != 1
+        or column.dtype.names
+        or any(issubclass(each, list | dict | np.ndarray) for each in kinds)
+    ):
+        raise InputError(f"{name} must have one value in each row")
+    return column
+
+
+def _text(cell: Any) -> str:
+    return "" if cell is None or cell != cell else str(cell)

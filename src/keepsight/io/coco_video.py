@@ -11,7 +11,7 @@ from keepsight.core.errors import InputError
 from keepsight.core.log import TrackLog
 from keepsight.io.cvat import class_name
 from keepsight.io.results import filled
-from keepsight.io.table import read_text
+from keepsight.io.text import read_json
 
 ANNOTATION = (
     '\n{{"id": {0}, "image_id": {1}, "video_id": 1, "category_id": {2}, "track_id": {3}, "instance_id": {3}, '
@@ -21,8 +21,8 @@ ANNOTATION = (
 
 
 def coco_columns(path: Path) -> dict[str, Any]:
+    whole = read_json(path)
     try:
-        whole = json.loads(read_text(path))
         images, found = {each["id"]: each for each in whole["images"]}, whole["annotations"]
         if (videos := len({each.get("video_id") for each in images.values()})) > 1:
             raise ValueError(f"it has {videos:,} videos, and a file of tracks has one")
@@ -44,7 +44,7 @@ def coco_columns(path: Path) -> dict[str, Any]:
         return columns | (
             {"time": [each["time"] for each in shown]} if all("time" in each for each in shown) else {}
         )
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
+    except (ValueError, LookupError, TypeError, AttributeError) as error:
         cause = f"{error} is missing" if isinstance(error, KeyError) else error
         raise InputError(f"{path}: this is not COCO video JSON: {cause}") from None
 

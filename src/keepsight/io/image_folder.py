@@ -37,7 +37,10 @@ def image_paths(folder: Path) -> list[Path]:
 def read_image(path: Path) -> Array:
     """An image as RGB or grey, upright, at its own bit depth."""
     encoded = np.fromfile(path, np.uint8)
-    image = cv2.imdecode(encoded, cv2.IMREAD_ANYCOLOR | cv2.IMREAD_ANYDEPTH) if len(encoded) else None
+    try:
+        image = cv2.imdecode(encoded, cv2.IMREAD_ANYCOLOR | cv2.IMREAD_ANYDEPTH) if len(encoded) else None
+    except cv2.error:
+        raise InputError(f"{path}: this image is too large for memory, or claims over 2^30 pixels") from None
     if image is None:
         raise InputError(f"{path}: this is not an image, or it is empty or cut off")
     return cv2.cvtColor(image, cv2.COLOR_BGR2RGB) if image.ndim == 3 else image

@@ -11,7 +11,7 @@ import numpy as np
 from keepsight.core.arrays import as_numbers
 from keepsight.core.errors import InputError
 from keepsight.core.limits import MOST_VALUE
-from keepsight.io.table import read_text
+from keepsight.io.text import read_json
 
 FORMAT = 1
 MOST_PLACES, MOST_CORNERS = 200, 1000
@@ -48,8 +48,9 @@ class Layout:
 
 
 def read_layout(path: Path) -> Layout:
+    stored = read_json(path)
     try:
-        fields = dict(json.loads(read_text(path)))
+        fields = dict(stored)
         if fields.pop("format", FORMAT) > FORMAT:
             raise InputError("it is from a newer Keepsight: upgrade")
         return Layout(**fields)

@@ -11,7 +11,7 @@ import numpy as np
 from keepsight.core.arrays import Array
 from keepsight.core.errors import InputError
 from keepsight.core.log import TrackLog
-from keepsight.io.table import read_text
+from keepsight.io.text import read_json
 
 FPS = 2.0
 BETWEEN_SCENES = 60.0  # seconds that are put between two scenes, so that no track lives on
@@ -29,8 +29,8 @@ class Samples(NamedTuple):
 
 def read_nuscenes(path: Path, samples_path: Path | None) -> tuple[Samples, list[tuple[int, str]], Array]:
     """The samples; each detection's frame and class; and rows of its box, score and velocity."""
+    content = read_json(path)
     try:
-        content = json.loads(read_text(path))
         samples = _samples(list(content["results"]), content.get("meta", {}), samples_path)
         found = [
             (frame, each) for frame, token in enumerate(samples.tokens) for each in content["results"][token]
@@ -39,7 +39,7 @@ def read_nuscenes(path: Path, samples_path: Path | None) -> tuple[Samples, list[
         return samples, [(frame, str(each["detection_name"])) for frame, each in found], rows
     except InputError:
         raise
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
+    except (ValueError, LookupError, TypeError, AttributeError, OverflowError) as error:
         raise InputError(f"{path}: these are not nuScenes' detection results: {error!r}") from None
 
 
@@ -57,11 +57,8 @@ def _samples(tokens: list[str], meta: Any, path: Path | None) -> Samples:
     if path is None:
         return Samples(tokens, np.arange(len(tokens)) / FPS, meta)
     try:
-        places = {
-            each["token"]: (each["scene_token"], each["timestamp"] / 1e6)
-            for each in json.loads(read_text(path))
-        }
-    except (json.JSONDecodeError, LookupError, TypeError) as error:
+        places = {each["token"]: (each["scene_token"], each["timestamp"] / 1e6) for each in read_json(path)}
+    except (LookupError, TypeError, OverflowError) as error:
         raise InputError(f"{path}: this is not nuScenes' sample.json: {error!r}") from None
     for token in set(tokens) - places.keys():
         raise InputError(f"{path}: there is no sample {token}")

@@ -5,6 +5,7 @@ from typing import Any
 
 from keepsight.core.errors import InputError
 from keepsight.io.staging import drafting
+from keepsight.io.table import check_row_count
 
 GUARDED = r"^'([=+\-@\t\r])"  # a name behind the apostrophe that keeps a spreadsheet from running it
 
@@ -14,8 +15,10 @@ def read_parquet(path: Path) -> Any:
 
     try:
         with path.open("rb") as file:  # given a name, Polars would take it for a pattern or an address
-            return polars.read_parquet(file)
-    except polars.exceptions.PolarsError as error:
+            table = polars.scan_parquet(file)
+            check_row_count(path, table.select(polars.len()).collect().item())
+            return table.collect()
+    except (polars.exceptions.PolarsError, polars.exceptions.PanicException) as error:
         raise InputError(f"{path}: this is not Parquet, or it is cut off: {error}") from None
 
 

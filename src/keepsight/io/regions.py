@@ -9,7 +9,7 @@ import numpy as np
 
 from keepsight.core.arrays import Array
 from keepsight.core.errors import InputError
-from keepsight.io.table import read_text
+from keepsight.io.text import read_text
 
 UNKNOWN, START, FAILURE = 0, 1, 2
 MAX_MASK_PIXELS = 10**8
@@ -56,7 +56,7 @@ def bounding_xywh(region: Region) -> Array:
 
 def _parsed(line: str) -> Region:
     values = np.array(line.removeprefix("m").split(","), float)
-    return _mask(values.astype(int)) if line.startswith("m") else _shape(values)
+    return _mask(values) if line.startswith("m") else _shape(values)
 
 
 def _shape(values: Array) -> Region:
@@ -72,6 +72,9 @@ def _shape(values: Array) -> Region:
 
 
 def _mask(values: Array) -> Mask:
+    if not (np.abs(values) <= MAX_MASK_PIXELS).all():
+        raise ValueError("the mask has a number that is NaN or too large")
+    values = values.astype(int)
     left, top, width, height = values[:4].tolist()
     if not values[4:].sum() <= width * height <= MAX_MASK_PIXELS:
         raise ValueError("the mask's runs do not fit its size")
@@ -93,6 +96,6 @@ def _binary(data: bytes) -> Iterator[Region]:
         (kind,) = take("B")
         if kind == 3:
             head = take("hhHHH")
-            yield _mask(np.r_[head[:4], take(f"{head[4]}H")].astype(int))
+            yield _mask(np.r_[head[:4], take(f"{head[4]}H")])
         else:
             yield _shape(take("I" if kind == 0 else "4f" if kind == 1 else f"{2 * take('H')[0]}f"))

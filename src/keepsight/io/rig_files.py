@@ -1,6 +1,5 @@
 """A rig's calibration, and its pose in each frame."""
 
-import json
 import re
 from dataclasses import fields
 from pathlib import Path
@@ -12,7 +11,8 @@ from keepsight.core.arrays import Array
 from keepsight.core.calibration import Calibration, as_rigid
 from keepsight.core.errors import InputError
 from keepsight.io.columns import refuse
-from keepsight.io.table import plain_name, read_table, read_text
+from keepsight.io.table import plain_name, read_table
+from keepsight.io.text import read_json, read_text
 
 FORMAT = 1
 KITTI_SPELLINGS = {
@@ -36,8 +36,9 @@ def read_rig(calibration: Any, poses: Any) -> tuple[Calibration | None, Array | 
 def read_calibration(path: Path) -> Calibration:
     """JSON with the fields of `Calibration`, or KITTI's text."""
     text = read_text(path)
+    values = read_json(path) if text.lstrip().startswith("{") else None
     try:
-        return _from_json(text) if text.lstrip().startswith("{") else _from_kitti(_kitti_entries(text))
+        return _from_kitti(_kitti_entries(text)) if values is None else _from_json(values)
     except ValueError as error:
         raise InputError(f"{path}: {error}") from None
 
@@ -50,8 +51,9 @@ def read_poses(path: Path, calibration: Path | None = None) -> Array:
             f"{path}: a row of poses must be a 3x4 or 4x4 matrix, or KITTI's {OXTS_WIDTH} values"
         )
     values = table.numbers(range(table.width))
-    refuse(table, ~np.isfinite(np.abs(values).max(axis=1)), "a value is NaN or infinite")
+    refuse(table, np.isnan(values.sum(axis=1)), "a value is NaN")
     if table.width == OXTS_WIDTH:
+        refuse(table, np.abs(values[:, 0]) >= 90, "the latitude must be between -90 and 90")
         entries = _kitti_entries(read_text(calibration)) if calibration else {}
         imu_to_lidar = as_rigid(entries.get("trimuvelo", np.eye(4)), f"{calibration}: Tr_imu_to_velo")
         return _from_oxts(values) @ np.linalg.inv(imu_to_lidar)
@@ -64,8 +66,8 @@ def read_poses(path: Path, calibration: Path | None = None) -> Array:
     return poses
 
 
-def _from_json(text: str) -> Calibration:
-    values, names = json.loads(text), [each.name for each in fields(Calibration)]
+def _from_json(values: dict[str, Any]) -> Calibration:
+    names = [each.name for each in fields(Calibration)]
     if (version := values.pop("format", FORMAT)) != FORMAT:
         raise ValueError(f"this calibration has format {version!r}, and this release reads {FORMAT}")
     for name in values.keys() - set(names):
@@ -81,8 +83,8 @@ def _kitti_entries(text: str) -> dict[str, list[str]]:
 def _from_kitti(entries: dict[str, list[str]]) -> Calibration:
     if not {"p2", "trvelocam"} <= entries.keys():
         raise ValueError("a calibration must be JSON, or KITTI's text with P2 and Tr_velo_to_cam")
-    rectifying = np.eye(4)
-    rectifying[:3, :3] = np.array(entries.get("rrect", np.eye(3)), float).reshape(3, 3)
+    turn = np.array(entries.get("rrect", np.eye(3)), float).reshape(3, 3)
+    rectifying = as_rigid(np.pad(turn, [(0, 0), (0, 1)]), "R0_rect")
     return Calibration(entries["p2"], rectifying @ as_rigid(entries["trvelocam"], "Tr_velo_to_cam"))
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from tokenize import TokenError
 
 import numpy as np
+from numpy.lib import format as npy
 from numpy.lib.recfunctions import structured_to_unstructured
 
 from keepsight.core.arrays import Array
@@ -14,17 +15,21 @@ from keepsight.core.limits import MOST_POINTS
 from keepsight.io.lzf import decompressed
 
 MAX_HEADER = 2**16
-MAX_RINGS = 256
+MAX_RINGS, LARGEST_POINT = 256, 40  # the second is bytes
+# What NumPy raises over a header, its own .npy's among them.
+DAMAGE = ValueError, LookupError, TypeError, ArithmeticError, EOFError, SyntaxError, TokenError, MemoryError
 PLY_TYPES = {"char": "i1", "uchar": "u1", "short": "i2", "ushort": "u2", "int": "i4", "uint": "u4"}
 PLY_TYPES |= {"float": "f4", "double": "f8"}
 
 
 def read_scan(path: Path) -> Array:
     """Rows of `x, y, z`, as float32. Points without a reading are left out."""
+    if (size := path.stat().st_size) > MOST_POINTS * LARGEST_POINT:
+        raise InputError(f"{path}: its {size:,} bytes are more than a scan of {MOST_POINTS:,} points takes")
     data = path.read_bytes()
     try:
         points = READERS[path.suffix.lower()](data) if data else np.empty((0, 3))
-    except (ValueError, LookupError, TypeError, EOFError, SyntaxError, TokenError, MemoryError) as error:
+    except DAMAGE as error:
         raise InputError(f"{path}: this scan is cut off or damaged: {error}") from None
     with np.errstate(over="ignore", invalid="ignore"):
         points = np.ascontiguousarray(points[:, :3], np.float32)
@@ -46,7 +51,10 @@ def _bin(data: bytes) -> Array:
 
 
 def _npy(data: bytes) -> Array:
-    points = np.lib.format.read_array(io.BytesIO(data), allow_pickle=False)
+    version = npy.read_magic(file := io.BytesIO(data))
+    shape, *_ = (npy.read_array_header_1_0 if version == (1, 0) else npy.read_array_header_2_0)(file)
+    _counted(shape[0])
+    points = npy.read_array(io.BytesIO(data), allow_pickle=False)
     points = _xyz(points.ravel()) if points.dtype.names else points
     if points.ndim != 2 or points.dtype.kind not in "fiu" or not 3 <= points.shape[1] <= 32:
         raise ValueError(f"it must have a row of x, y, z for each point, not the shape {points.shape}")
@@ -98,7 +106,7 @@ def _split(data: bytes, last_line: bytes) -> tuple[list[list[str]], bytes]:
     return [line.split() for line in lines if line.strip()], data[end.end() :]
 
 
-def _counted(text: str) -> int:
+def _counted(text: str | int) -> int:
     if not 0 <= int(text) <= MOST_POINTS:
         raise ValueError(f"its header claims {int(text):,} points, and the most is {MOST_POINTS:,}")
     return int(text)

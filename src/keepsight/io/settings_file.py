@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from keepsight.core.errors import InputError
+from keepsight.io.text import read_json
 
 FORMAT = 1
 
@@ -14,11 +15,7 @@ def settings_text(tracker: str, settings: dict[str, Any]) -> str:
 
 
 def read_settings(path: Path) -> tuple[str, dict[str, Any]]:
-    try:
-        stored = json.loads(path.read_bytes())
-    except ValueError as error:
-        raise InputError(f"{path}: this is not JSON: {error}") from None
-    match stored:
+    match read_json(path):
         case {"format": int(version)} if version > FORMAT:
             raise InputError(f"{path}: this file has format {version}, from a newer Keepsight: upgrade")
         case {"tracker": str(tracker), "settings": dict(settings)}:

@@ -1,5 +1,6 @@
 """Writing an output without putting an earlier one at risk."""
 
+import io
 import itertools
 import shutil
 import uuid
@@ -8,6 +9,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from keepsight.core.errors import InputError
+
+LONGEST_ROW = 1 << 20  # bytes
 
 
 class StagedFile:
@@ -29,9 +32,9 @@ class StagedFile:
     def finish(self) -> Path:
         return self.draft.replace(self.target)
 
-    def keep_unfinished(self) -> Path:
+    def keep_unfinished(self, suffix: str = "") -> Path:
         """Keep a partial file under the first name that is free: the target's, or one marked "partial"."""
-        stem, suffix = self.target.stem, self.target.suffix
+        stem, suffix = self.target.stem, suffix or self.target.suffix
         marks = itertools.chain(["", ".partial"], (f".partial{number}" for number in itertools.count(2)))
         names = (self.target.with_name(f"{stem}{mark}{suffix}") for mark in marks)
         return self.draft.replace(next(name for name in names if not name.exists()))
@@ -55,6 +58,13 @@ def write_file(target: Path, content: bytes) -> Path:
     with drafting(target) as staged:
         staged.draft.write_bytes(content)
     return staged.target
+
+
+def cut_half_row(path: Path) -> int:
+    """What a kill or a full disk left after the last whole line. It returns the new size."""
+    with path.open("r+b") as file:
+        start = file.seek(max(file.seek(0, io.SEEK_END) - LONGEST_ROW, 0))
+        return file.truncate(start + file.read().rfind(b"\n") + 1)
 
 
 def refuse_overwriting(inputs: Iterable[Path], output: Path, kind: str) -> None:

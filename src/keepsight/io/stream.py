@@ -55,6 +55,8 @@ class Stream:
         self._news: list[str] = []
         self._end: InputError | StopIteration | None = None
         self._developer: Developer | None = None
+        self._arrived_at: float | None = None  # by the clock, of the latest frame
+        self._time, self._wait, self._is_recording = 0.0, 0.0, False  # the wait is 0 unless it has dropped
         self._thread = threading.Thread(target=self._read, name="keepsight-stream", daemon=True)
         self._thread.start()
         first = self._next(take=False)
@@ -89,52 +91,50 @@ class Stream:
                 return newest
 
     def _read(self) -> None:
-        time, arrived_at, wait, end = 0.0, None, 0.0, InputError(f"{self.name}: reading it has failed")
+        end: InputError | StopIteration = InputError(f"{self.name}: reading it has failed")
         try:
-            while not self._stopped:
-                cause, stamp, is_recording = "it has ended", None, False
-                try:
-                    with closing(self._connect()) as arrivals:
-                        for arrival in arrivals:
-                            now, is_recording = monotonic(), arrival.is_recording
-                            waited = now - (arrived_at or now)
-                            step = waited if stamp is None or arrival.stamp is None else arrival.stamp - stamp
-                            time += (
-                                step
-                                if step > 0 and (is_recording or step < waited + LONGEST_STEP)
-                                else waited
-                            )
-                            self._hand_over(
-                                arrival, time, f"it is back, after a gap of {waited:.1f} s" * bool(wait)
-                            )
-                            stamp, arrived_at, wait = arrival.stamp, now, 0.0
-                            if self._stopped:
-                                return
-                    if is_recording:
-                        end = StopIteration()  # type: ignore[assignment]
-                        return
-                except (av.FFmpegError, OSError) as error:
-                    cause = error.strerror or str(
-                        error
-                    )  # the whole message has the address, and its password
-                if arrived_at is None or is_recording or monotonic() - arrived_at > self._give_up_after:
-                    state = (
-                        "it cannot be opened"
-                        if arrived_at is None
-                        else f"no frame has come since {time:.1f} s"
-                    )
-                    end = InputError(f"{self.name}: {state}: {cause}")
-                    return
-                with self._turn:
-                    self._news += [f"it has dropped at {time:.1f} s ({cause}); connecting again"] * (not wait)
-                    self._turn.notify_all()
-                    self._turn.wait_for(
-                        lambda: self._stopped, wait := min(2 * wait or FIRST_WAIT, LONGEST_WAIT)
-                    )
+            end = self._read_through_drops()
         finally:
             with self._turn:
                 self._end = end
                 self._turn.notify_all()
+
+    def _read_through_drops(self) -> InputError | StopIteration:
+        while not self._stopped:
+            try:
+                self._read_connection()
+                if self._is_recording or self._stopped:
+                    break
+                cause = "it has ended"
+            except (av.FFmpegError, OSError) as error:
+                cause = error.strerror or str(error)  # the whole message has the address, and its password
+            if self._arrived_at is None:
+                return InputError(f"{self.name}: it cannot be opened: {cause}")
+            if self._is_recording or monotonic() - self._arrived_at > self._give_up_after:
+                return InputError(f"{self.name}: no frame has come since {self._time:.1f} s: {cause}")
+            with self._turn:
+                if not self._wait:
+                    self._news.append(f"it has dropped at {self._time:.1f} s ({cause}); connecting again")
+                self._wait = min(2 * self._wait or FIRST_WAIT, LONGEST_WAIT)
+                self._turn.notify_all()
+                self._turn.wait_for(lambda: self._stopped, self._wait)
+        return StopIteration()
+
+    def _read_connection(self) -> None:
+        stamp, self._is_recording = None, False
+        with closing(self._connect()) as arrivals:
+            for arrival in arrivals:
+                now, self._is_recording = monotonic(), arrival.is_recording
+                waited = now - (self._arrived_at or now)
+                step = waited if stamp is None or arrival.stamp is None else arrival.stamp - stamp
+                is_believed = step > 0 and (arrival.is_recording or step < waited + LONGEST_STEP)
+                self._time += step if is_believed else waited
+                self._hand_over(
+                    arrival, self._time, f"it is back, after a gap of {waited:.1f} s" * bool(self._wait)
+                )
+                stamp, self._arrived_at, self._wait = arrival.stamp, now, 0.0
+                if self._stopped:
+                    return
 
     def _hand_over(self, arrival: Arrival, time: float, news: str) -> None:
         with self._turn:
@@ -151,6 +151,8 @@ class Stream:
             if not container.streams.video:
                 raise OSError("it has no video")
             stream = container.streams.video[0]
+            if stream.codec_context is None:  # PyAV would crash the process
+                raise OSError("there is no decoder for its video")
             fps, is_timed = (
                 float(stream.average_rate or stream.guessed_rate or DEFAULT_FPS),
                 container.format.name not in UNTIMED,

@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from itertools import count, islice
 from pathlib import Path
@@ -14,9 +14,12 @@ import numpy as np
 
 from keepsight.core.arrays import Array
 from keepsight.core.errors import InputError
+from keepsight.core.limits import MOST_ROWS
+from keepsight.io.text import read_text
 
 SEPARATORS = ("\t", ";", "|", ",", " ")  # a comma late, as it may be a decimal mark beside the others
 MIN_COLUMNS = 3
+ABSURD = 1e30  # below it, what readers work out before their own checks cannot overflow
 MAX_LINE = 100_000  # characters in which quotation marks are looked at
 _BLANK = ' \t,;|"'
 _COMMENTS = ("# ", "##", "```")  # not a bare "#", which starts a spreadsheet's error cells
@@ -33,12 +36,20 @@ class Table(Protocol):
 
     def numbers(self, columns: Sequence[int], blanks: bool = False) -> Array:
         """The given columns as floats, a row for each row. With `blanks`, an empty cell is NaN."""
+        if not len(self):
+            return np.empty((0, len(columns)))
+        values = self._numbers(columns, blanks)
+        if max(np.fmax.reduce(values, None), -np.fmin.reduce(values, None)) > ABSURD:
+            row = (np.abs(values) > ABSURD).any(axis=1).argmax()
+            raise self.error(int(row), "a value is infinite, or far too large")
+        return values
+
+    def _numbers(self, columns: Sequence[int], blanks: bool) -> Array: ...
 
     def texts(self, column: int, limit: int | None = None) -> list[str]: ...
 
     def categories(self, column: int) -> tuple[Array, list[str]]:
         """A number for each row's text, and the texts. Those that differ only in case are one."""
-        return numbered_texts(self.texts(column))
 
     def error(self, row: int, cause: str) -> InputError: ...
 
@@ -57,36 +68,39 @@ class TextTable(Table):
             re.escape(first_line)
         ] * bool(names)
         self._passed_over = "|".join(passed_over)
-        self._body = re.sub(f"\n(?:{self._passed_over})(?=\n)", "", f"\n{text}\n")[1:]
-        self._count = self._body.count("\n")
-        if '"' in self._body or (
-            separator != " " and self._body.count(separator) != len(self) * (self.width - 1)
-        ):
-            self._body = "".join(f"{self._reseparated(line)}\n" for line in self._lines())
+        self._body = re.sub(f"\n(?:{self._passed_over})(?=\n)", "", f"\n{text}\n")[1:].encode()
+        self._count, self._categories = self._body.count(b"\n"), dict[int, tuple[Array, list[str]]]()
+        check_row_count(path, self._count)
+        is_even = separator == " " or self._body.count(separator.encode()) == len(self) * (self.width - 1)
+        if b'"' in self._body or not is_even:
+            self._body = "".join(f"{self._reseparated(line)}\n" for line in self._lines()).encode()
             self._check_rows()
 
     def __len__(self) -> int:
         return self._count
 
-    def numbers(self, columns: Sequence[int], blanks: bool = False) -> Array:
-        if not len(self):
-            return np.empty((0, len(columns)))
+    def _numbers(self, columns: Sequence[int], blanks: bool) -> Array:
         separator, body = self._separator, self._body
         if separator != ",":
-            body = body.replace(",", ".")
+            body = body.replace(b",", b".")
         with suppress(ValueError):
             return self._loaded(body, columns)
         with suppress(ValueError):  # looking for empty cells takes longer than reading, so only now
             if blanks and separator != " ":
                 return self._loaded(
-                    re.sub(f'(?<=[{separator}]) *(?:"")?(?=[{separator}\n])', "nan", body), columns
+                    re.sub(f'(?<=[{separator}]) *(?:"")?(?=[{separator}\n])'.encode(), b"nan", body), columns
                 )
         raise self._first_unreadable(columns, blanks)
 
     def categories(self, column: int) -> tuple[Array, list[str]]:
+        if column not in self._categories:
+            self._categories[column] = self._numbered(column)
+        return self._categories[column]
+
+    def _numbered(self, column: int) -> tuple[Array, list[str]]:
         spellings = defaultdict[str, int](count().__next__)
         with suppress(ValueError):  # a row may end before this column
-            if len(self) and '"' not in self._body:
+            if len(self) and b'"' not in self._body:
                 places = self._loaded(self._body, [column], converters=spellings.__getitem__, dtype=int)
                 numbers, texts = numbered_texts([each.strip() for each in spellings])
                 return numbers[places[:, 0]], texts
@@ -97,13 +111,13 @@ class TextTable(Table):
         return [cells[column] if column < len(cells) else "" for cells in rows]
 
     def error(self, row: int, cause: str) -> InputError:
-        numbered = enumerate(self._text.split("\n"), self._skipped + 1)
+        numbered = enumerate(_lines_of(self._text), self._skipped + 1)
         rows = ((number, line) for number, line in numbered if not re.fullmatch(self._passed_over, line))
         number, line = next(islice(rows, row, None))
         return InputError(f"{self.origin}, line {number}: {cause}: {line[:200]!r}")
 
-    def _loaded(self, body: str, columns: Sequence[int], **options: Any) -> Array:
-        delimiter, lines = None if self._separator == " " else self._separator, io.BytesIO(body.encode())
+    def _loaded(self, body: bytes, columns: Sequence[int], **options: Any) -> Array:
+        delimiter, lines = None if self._separator == " " else self._separator, io.BytesIO(body)
         return np.loadtxt(
             lines,
             comments=None,
@@ -116,7 +130,7 @@ class TextTable(Table):
         )
 
     def _lines(self) -> Iterator[str]:
-        return (line[0] for line in re.finditer(".+", self._body))
+        return (line[:-1].decode() for line in io.BytesIO(self._body))
 
     def _reseparated(self, line: str) -> str:
         """Files that were pieced together, OTB's among them, change their separator part of the way."""
@@ -146,31 +160,24 @@ class TextTable(Table):
         return InputError(f"{self.origin}: the numbers in this file cannot be read")
 
 
-def numbered_texts(texts: list[str]) -> tuple[Array, list[str]]:
+def numbered_texts(cells: list[Any], spell: Callable[[Any], str] = str) -> tuple[Array, list[str]]:
     """Texts that differ only in case get one number, under the spelling that came first."""
-    spellings: dict[str, str] = {}
-    for text in (distinct := dict.fromkeys(texts)):
+    texts, spellings = {cell: spell(cell) for cell in dict.fromkeys(cells)}, dict[str, str]()
+    for text in texts.values():
         spellings.setdefault(text.casefold(), text)
     places = {folded: number for number, folded in enumerate(spellings)}
-    numbers = {text: places[text.casefold()] for text in distinct}
-    return np.fromiter(map(numbers.__getitem__, texts), int, len(texts)), list(spellings.values())
+    numbers = {cell: places[text.casefold()] for cell, text in texts.items()}
+    return np.fromiter(map(numbers.__getitem__, cells), int, len(cells)), list(spellings.values())
+
+
+def check_row_count(path: Path, count: int) -> None:
+    if count > MOST_ROWS:
+        raise InputError(f"{path}: it has {count:,} rows, and the most is {MOST_ROWS:,}")
 
 
 def plain_name(name: object) -> str:
     """In lower case, without spaces, punctuation or anything in brackets."""
     return re.sub(r"\(.*\)|\[.*\]|[\W_]", "", str(name).lower())
-
-
-def read_text(path: Path) -> str:
-    try:
-        text = path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise InputError(
-            f"{path}: this is not UTF-8 text (byte {error.start}); save it as CSV UTF-8"
-        ) from None
-    if "\0" in text:
-        raise InputError(f"{path}: this is not UTF-8 text (it has NUL bytes); save it as CSV UTF-8")
-    return text
 
 
 def read_table(path: Path, known_names: Collection[str]) -> Table:
@@ -194,6 +201,10 @@ def read_table(path: Path, known_names: Collection[str]) -> Table:
     if above:
         raise InputError(f"{path}: found neither a header of known column names nor a row of numbers")
     return TextTable(path, "", 0, ",", None)
+
+
+def _lines_of(text: str) -> Iterator[str]:
+    return (line[0] for line in re.finditer("^.*", text, re.MULTILINE))
 
 
 def _is_data(cells: list[str]) -> bool:

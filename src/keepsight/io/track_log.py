@@ -73,7 +73,6 @@ def _of_boxes(table: Table) -> TrackLog:
     is_usable = (abs(x) + abs(y) + width + height <= MOST_VALUE) & (width >= 0) & (height >= 0)
     is_lost = np.isnan(x) & np.isnan(y) & np.isnan(width) & np.isnan(height)
     refuse(table, ~(is_usable | is_lost), "the box is incomplete, inverted or out of range")
-    refuse(table, np.isinf(scores), "the score is infinite")
     ids = whole_identities(table, values["id"])
     order = refuse_repeats(table, frames, ids)
     check_times(table, times, order)
@@ -107,7 +106,7 @@ def _of_benchmark(table: Table) -> TrackLog:
     tracks = read_track_table(table)
     tracks, spellings = tracks[tracks.classes != "dontcare"], table.categories(2)[1]
     names, classes = np.unique(tracks.classes, return_inverse=True)
-    if len(np.unique(np.column_stack([tracks.frames, tracks.ids]), axis=0)) < len(tracks):
+    if not np.diff(np.sort(tracks.frames + 1j * tracks.ids, kind="stable")).all():
         tracks.ids = tracks.ids * len(names) + classes  # each class was numbered on its own
     labels = [next((each for each in spellings if each.lower() == name), name) for name in names.tolist()]
     box3d, xywh = tracks.extras.get("box3d"), to_xywh(tracks.xyxy)

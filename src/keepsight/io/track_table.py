@@ -159,9 +159,11 @@ def _mots(table: Table) -> TrackTable:
 
     frames, ids, numbers, heights, widths = table.numbers(range(5)).T
     refuse(table, ~np.isin(numbers, list(MOTS_CLASSES)), "the class must be 1 (car), 2 (pedestrian) or 10")
+    refuse(table, np.isnan(heights + widths), "the mask's size is NaN")
     masks = np.empty(len(table), object)
     for row, (height, width, counts) in enumerate(zip(heights, widths, table.texts(5), strict=True)):
-        if _run_total(counts) != height * width:  # pycocotools would read past its arrays
+        # pycocotools would read past its arrays.
+        if not (height >= 1 and _run_total(counts) == int(height) * int(width) < 2**31):
             raise table.error(row, "the mask's runs do not add up to its height times its width")
         masks[row] = {"size": [int(height), int(width)], "counts": counts.encode()}
     xyxy = run_lengths.toBbox(masks.tolist())

@@ -6,7 +6,7 @@ import numpy as np
 
 from keepsight.core.arrays import Array, to_xywh
 from keepsight.core.errors import InputError
-from keepsight.io.columns import find_columns, read_boxes, refuse
+from keepsight.io.columns import find_columns, read_boxes
 from keepsight.io.table import Table
 
 BARE_HEADERS = (["x", "y", "w", "h"], ["x", "y", "width", "height"], ["left", "top", "width", "height"])
@@ -43,7 +43,6 @@ def read_trajectory(table: Table) -> Trajectory:
     if len(table) and table.width not in (BOX, POLYGON):
         raise table.error(0, "one target needs rows of x,y,w,h, or of four corners, or follow's CSV")
     xywh = table.numbers(range(max(table.width, BOX)))
-    refuse(table, np.isinf(xywh).sum(axis=1) > 0, "a value is infinite")
     if table.width == POLYGON:
         corners = xywh.reshape(-1, 4, 2)
         xywh = np.hstack([corners.min(axis=1), np.ptp(corners, axis=1)])

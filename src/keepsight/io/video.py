@@ -19,10 +19,11 @@ from keepsight.io.stream import Stream, is_live
 from keepsight.io.video_file import VideoFile
 from keepsight.runtime.prefetch import prefetch
 
-BACKWARD_PIXELS = 60_000_000  # held at a time when reading backwards: 180 MB of colour
+BACKWARD_PIXELS = 200_000_000  # held at a time when reading backwards: 600 MB of colour
 SCAN_FPS = 10.0
+SCAN_PIXELS = 2_000_000  # that take as much memory as a large scan
+LONGEST_RUN = 250  # frames: key frames are seldom further apart
 GIVE_UP_AFTER = 300.0  # seconds
-SCAN_PIXELS = 500_000  # that take as much memory as a scan
 SCAN_SUFFIXES = (".bin", ".npy", ".pcd", ".ply")
 
 
@@ -147,10 +148,12 @@ def _holds_scans(folder: Path) -> bool:
 
 def _backwards(source: Source, start: int) -> Generator[Frame]:
     """Codecs only run forwards, so read short runs, the last one first."""
-    run = max(BACKWARD_PIXELS // (math.prod(source.size) or SCAN_PIXELS), 1)
-    with closing(source.frames(start)) as frames:
-        yield next(frames)  # on its own, so that a start past the end is an error
-    for end in range(start, 0, -run):
+    run = min(max(BACKWARD_PIXELS // (math.prod(source.size) or SCAN_PIXELS), 1), LONGEST_RUN)
+    for end in range(start + 1, 0, -run):
         first = max(end - run, 0)
         with closing(source.frames(first)) as frames:
-            yield from reversed(list(islice(frames, end - first)))
+            held = list(islice(frames, end - first))
+        if end > start and len(held) < end - first:
+            raise InputError(f"{source.path}: there is no frame {start}; the last is {first + len(held) - 1}")
+        while held:
+            yield held.pop()

@@ -1,5 +1,7 @@
 """H.264 video that a browser plays."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from fractions import Fraction
 from pathlib import Path
 
@@ -24,7 +26,7 @@ class VideoWriter:
     """Writes 8-bit RGB images at their own times, counted from the first, which sets the size."""
 
     def __init__(self, path: Path, fps: float) -> None:
-        kind = video_format(path)
+        self._path, kind = path, video_format(path)
         options = {} if kind == "matroska" else {"movflags": "faststart"}
         self._container = av.open(str(path.absolute()), "w", format=kind, options=options)
         rate = Fraction(fps).limit_denominator(10_000)
@@ -55,9 +57,19 @@ class VideoWriter:
         )
         self._last_tick = max(round(abs(time - self._first_time) / TICK), self._last_tick + 1)
         picture.pts, picture.time_base = self._last_tick, TICK
-        self._container.mux(self._stream.encode(picture))
+        with self._or_nothing():
+            self._container.mux(self._stream.encode(picture))
 
     def close(self) -> None:
-        with self._container:
+        with self._or_nothing(), self._container:
             if self._first_time is not None:
                 self._container.mux(self._stream.encode())
+
+    @contextmanager
+    def _or_nothing(self) -> Iterator[None]:
+        """No player opens a file that was cut off by a full disk."""
+        try:
+            yield
+        except av.FFmpegError as error:
+            self._path.unlink(missing_ok=True)
+            raise InputError(f"the video cannot be written: {error.strerror}") from None

@@ -3,6 +3,7 @@
 import numpy as np
 
 from keepsight.core.arrays import Array, Record
+from keepsight.core.limits import MOST_PAIRS
 from keepsight.geometry.grid import Grid, find_touching
 from keepsight.motion.kalman import TICKS_PER_SECOND
 from keepsight.multi.costs import anchor, pair_cost, search_region, track_cost
@@ -39,7 +40,7 @@ def price_pairs(
     for index in range(len(tracks)):
         track = tracks[index]
         rows[index].first = count
-        if track.state & stage.states and track.row == NONE:
+        if track.state & stage.states and track.row == NONE and count <= MOST_PAIRS:
             xyxy = anchor(stage, track)
             region, limit = search_region(engine, stage, track, xyxy), stage.limit
             limit -= track_cost(engine, stage, track)

@@ -7,6 +7,7 @@ import numpy as np
 
 from keepsight.core.arrays import Array, Record
 from keepsight.core.detections import SCORE, faults
+from keepsight.core.limits import MOST_OBJECTS
 from keepsight.core.tracks import COLUMNS
 from keepsight.geometry.boxes import corners, overlap
 from keepsight.geometry.grid import Grid, build_grid, find_touching, grid_space
@@ -21,9 +22,9 @@ from keepsight.runtime.jit import helper, lean_kernel
 from keepsight.solvers.assignment import COLUMN, NONE, PAIR, ROW
 
 # Why `step` may refuse a frame. It has then changed nothing.
-BAD_ROW, BAD_SCORE, BAD_TIME, NO_ROOM = -1, -2, -3, -4
+BAD_ROW, BAD_SCORE, BAD_TIME, TOO_MANY, NO_ROOM = -1, -2, -3, -4, -5
 # Why it may stop within a frame. It carries on from there if it is called with `resume`.
-NO_ROOM_FOR_PAIRS, PAUSED = -5, -6
+NO_ROOM_FOR_PAIRS, PAUSED = -6, -7
 PAIRS_PER_TRACK = 4  # room to begin with
 
 _faults = helper(faults)
@@ -146,6 +147,8 @@ def _refusal(engine: Record, detections: Array, time: float, capacity: int) -> i
             return BAD_SCORE
     if engine.frames and time < engine.time:
         return BAD_TIME
+    if len(detections) > MOST_OBJECTS:
+        return TOO_MANY
     return NO_ROOM if engine.count + len(detections) > capacity else 0
 
 

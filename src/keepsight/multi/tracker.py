@@ -3,6 +3,8 @@
 import math
 import warnings
 from collections.abc import Callable, Sequence
+from functools import cache
+from threading import RLock
 from typing import Annotated, Any
 
 import numpy as np
@@ -14,6 +16,7 @@ from keepsight.core.arrays import Array, as_warp
 from keepsight.core.detections import SCORE, Detections, as_table, check_rows
 from keepsight.core.errors import InputError, KeepsightWarning
 from keepsight.core.frame import Frame, checked_time, time_of
+from keepsight.core.limits import MOST_OBJECTS, MOST_PAIRS
 from keepsight.core.tracks import Tracks
 from keepsight.motion.adaptive import new_scene
 from keepsight.motion.box_motion import Adaptive, ConstantVelocity
@@ -25,7 +28,16 @@ from keepsight.multi.plugins import OwnMotion, Plugin
 from keepsight.multi.senses import Senses
 from keepsight.multi.stages import Stage
 from keepsight.multi.state import ENGINE, NEWS, TRACK, UPDATED
-from keepsight.multi.step import BAD_SCORE, BAD_TIME, NO_ROOM, NO_ROOM_FOR_PAIRS, PAUSED, Scratch, step
+from keepsight.multi.step import (
+    BAD_SCORE,
+    BAD_TIME,
+    NO_ROOM,
+    NO_ROOM_FOR_PAIRS,
+    PAUSED,
+    TOO_MANY,
+    Scratch,
+    step,
+)
 from keepsight.runtime.jit import unchecked
 from keepsight.runtime.saved import Saved
 
@@ -97,6 +109,7 @@ class OnlineTracker(Saved):
         self._guide = Guide(stages, cost, plugins)
         engine["pauses"] = self._guide.pauses
         self._watching_scores = True
+        self._turn = RLock()  # kernels check no bounds, so two threads in one tracker could crash
         self.score_range = score_range
         self._prepare()
 
@@ -122,25 +135,28 @@ class OnlineTracker(Saved):
             time = time_of(frame, time)
         seconds = NEXT_FRAME if time is None else checked_time(time)
         warp = None if camera is None else as_warp(camera)
-        if frame is not None or given is not None:
-            warp, view = self._take_in(rows, given, frame, warp)
-        if warp is not None:
-            self._warp[:], self._has_warp[0] = warp, 1
+        with self._turn:
+            if frame is not None or given is not None:
+                warp, view = self._take_in(rows, given, frame, warp)
+            if warp is not None:
+                self._warp[:], self._has_warp[0] = warp, 1
 
-        count = self._step(self._engine, self._tracks, self._looks, rows, seconds, False, self._scratch)
-        while count < 0:
-            if count == PAUSED:
-                self._attend(rows, given, warp)
-            else:
-                self._answer_refusal(count, rows, seconds)
-            resume = count != NO_ROOM
-            count = self._step(self._engine, self._tracks, self._looks, rows, seconds, resume, self._scratch)
-        if frame is not None:
-            self._senses.view = view
-        if self._watching_scores:
-            self.check_scores(TIMID_AFTER)
-        tracks = _new(Tracks)  # calling the class would add a twentieth to the frame's time
-        tracks._table = self._scratch.report[:count].copy()
+            count = self._step(self._engine, self._tracks, self._looks, rows, seconds, False, self._scratch)
+            while count < 0:
+                if count == PAUSED:
+                    self._attend(rows, given, warp)
+                else:
+                    self._answer_refusal(count, rows, seconds)
+                resume = count != NO_ROOM
+                count = self._step(
+                    self._engine, self._tracks, self._looks, rows, seconds, resume, self._scratch
+                )
+            if frame is not None:
+                self._senses.view = view
+            if self._watching_scores:
+                self.check_scores(TIMID_AFTER)
+            tracks = _new(Tracks)  # calling the class would add a twentieth to the frame's time
+            tracks._table = self._scratch.report[:count].copy()
         return tracks
 
     @property
@@ -232,6 +248,11 @@ class OnlineTracker(Saved):
         """Make room, or raise the error."""
         if refusal == NO_ROOM_FOR_PAIRS:
             needed = self._scratch.rows["end"][self._engine["count"][0] - 1]
+            if needed > MOST_PAIRS:
+                raise InputError(
+                    f"over {MOST_PAIRS:,} pairs of a track and a detection could match in one frame: "
+                    "suppress the detector's overlapping boxes"
+                )
             self._scratch = self._scratch._replace(pairs=np.zeros(2 * needed, self._scratch.pairs.dtype))
             return
         if refusal == NO_ROOM:
@@ -239,6 +260,8 @@ class OnlineTracker(Saved):
             return
         self._has_warp[0] = self._has_looks[0] = 0
         check_rows(as_table(rows))
+        if refusal == TOO_MANY:
+            raise InputError(f"a frame has {len(rows):,} detections, and the most is {MOST_OBJECTS:,}")
         if refusal == BAD_SCORE:
             row = np.flatnonzero((rows[:, SCORE] < 0) | (rows[:, SCORE] > 1))[0]
             raise InputError(
@@ -249,10 +272,7 @@ class OnlineTracker(Saved):
         raise InputError(f"time must not go back: {time:g} s after {self._engine['time'][0]:g} s")
 
     def _prepare(self) -> None:
-        self._scratch = Scratch.with_room_for(len(self._tracks))
-        self._step = unchecked(
-            step, self._engine, self._tracks, self._looks, np.empty((0, 5)), 0.0, False, self._scratch
-        )
+        self._scratch, self._step = Scratch.with_room_for(len(self._tracks)), _unchecked_step()
         # Looking a field up takes longer than setting it.
         self._warp, self._has_warp, self._has_looks = (
             self._engine[name] for name in ("warp", "has_warp", "has_looks")
@@ -264,8 +284,15 @@ class OnlineTracker(Saved):
 
     def __setstate__(self, state: tuple[int, dict[str, Any]]) -> None:
         super().__setstate__(state)
+        self._turn = RLock()
         self._prepare()
 
 
-_REBUILT = ("_scratch", "_step", "_warp", "_has_warp", "_has_looks")
+@cache
+def _unchecked_step() -> Callable[..., int]:
+    state = np.zeros(1, ENGINE), np.zeros(1, TRACK), np.zeros((1, 1, 1), np.float32)
+    return unchecked(step, *state, np.empty((0, 5)), 0.0, False, Scratch.with_room_for(1))
+
+
+_REBUILT = ("_turn", "_scratch", "_step", "_warp", "_has_warp", "_has_looks")
 _RANGE_HINT = "score_range=(LOW, HIGH), or --set score_range=LOW,HIGH on the command line"

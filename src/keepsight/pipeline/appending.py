@@ -1,6 +1,5 @@
 """Adding a live run's rows to those of an earlier one."""
 
-import io
 from dataclasses import replace
 from pathlib import Path
 from time import time as wall_clock
@@ -9,9 +8,8 @@ from typing import NamedTuple
 from keepsight.core.errors import InputError
 from keepsight.core.log import TrackLog
 from keepsight.io.results import CSV, Format
+from keepsight.io.staging import cut_half_row
 from keepsight.io.track_log import read_tracks
-
-LONGEST_ROW = 1 << 16
 
 
 class Earlier(NamedTuple):
@@ -36,12 +34,10 @@ def earlier_rows(path: Path, form: Format) -> Earlier:
     if not path.exists():
         return Earlier(True)
     idle = max(wall_clock() - path.stat().st_mtime, 1e-3)
-    with path.open("r+b") as file:
+    with path.open("rb") as file:
         if (first := file.read(len(CSV.header))) and first != CSV.header.encode():
             raise InputError(f"{path}: keepsight track did not write this, so it cannot be carried on")
-        start = file.seek(max(file.seek(0, io.SEEK_END) - LONGEST_ROW, 0))
-        size = file.truncate(start + file.read().rfind(b"\n") + 1)  # a kill may have left half a row
-    if size <= len(CSV.header):
+    if (size := cut_half_row(path)) <= len(CSV.header):
         return Earlier(True, size)
     log = read_tracks(path)
     return Earlier(True, size, int(log.frames[-1]) + 1, float(log.times[-1]) + idle, int(log.ids.max()))

@@ -2,10 +2,10 @@
 
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from time import monotonic
-from typing import TYPE_CHECKING, Any, NamedTuple, Self, TextIO
+from typing import TYPE_CHECKING, Any, NamedTuple, Self, TextIO, cast
 
 from keepsight.core.arrays import Array
 from keepsight.core.errors import InputError
@@ -14,7 +14,7 @@ from keepsight.core.log import Labeller, TrackLog
 from keepsight.core.tracks import Tracks
 from keepsight.io.mask_files import check_mask_name, is_mots, write_masks
 from keepsight.io.results import FORMATS, Format, result_format
-from keepsight.io.staging import StagedFile, refuse_overwriting
+from keepsight.io.staging import StagedFile, cut_half_row, refuse_overwriting
 from keepsight.io.video import Video
 from keepsight.io.video_writer import VideoWriter, video_format
 from keepsight.pipeline.appending import Earlier, earlier_rows
@@ -125,7 +125,7 @@ class Outputs:
             if self._render_path and self._video:
                 from keepsight.pipeline.panes import Panes
 
-                writer = VideoWriter(self._stage(stack, self._render_path), self._video.fps)
+                writer = VideoWriter(self._stage(self._render_path), self._video.fps)
                 self._picture = Panes(self._video.sensors), stack.enter_context(closing(writer))
             self._stack = stack.pop_all()
         return self
@@ -135,9 +135,7 @@ class Outputs:
         if path.absolute() in self._taken:
             raise InputError(f"{path}: two outputs have this name")
         self._taken.add(path.absolute())
-        return self._stack.enter_context(
-            self._stage(self._stack, path, finish).open("w", encoding="utf-8", newline="")
-        )
+        return self._stack.enter_context(_whole_rows(self._stage(path, finish), "w"))
 
     def write(self, result: Result) -> None:
         number, time, tracks, frame, masks = result
@@ -170,7 +168,7 @@ class Outputs:
     def _open_table(self, path: Path) -> TextIO:
         if self._is_live and not self._format.finish and (self._earlier.is_resumed or not path.exists()):
             path.parent.mkdir(parents=True, exist_ok=True)
-            return self._stack.enter_context(path.open("a", encoding="utf-8", newline=""))
+            return self._stack.enter_context(_whole_rows(path, "a"))
         table = self.also(path, self._format.finish)
         if self._is_live:
             self._say(f"Until the run ends, its rows are in {table.name}")
@@ -184,18 +182,32 @@ class Outputs:
         elif self._checkpoint and self._checkpoint.progress:
             self._say(f"With --resume, the same command carries on from {self._checkpoint.folder}")
 
-    def _stage(self, stack: ExitStack, path: Path, finish: Callable[[Path], None] | None = None) -> Path:
+    def _stage(self, path: Path, finish: Callable[[Path], None] | None = None) -> Path:
         staged = StagedFile(path)
 
         def settle(failure: object, *_: object) -> None:
             if finish and self.frames:
-                finish(staged.draft)
+                try:
+                    finish(staged.draft)
+                except (InputError, OSError):
+                    self._say(f"The rows are in {staged.keep_unfinished('.csv')}")
+                    raise
             if failure is None:
                 self._say(f"Wrote {staged.finish()}")
-            elif self.frames:
-                self._say(f"The {self.frames:,} frames done so far are in {staged.keep_unfinished()}")
+            elif self.frames and staged.draft.exists() and staged.draft.stat().st_size:
+                self._say(f"What was done so far is in {staged.keep_unfinished()}")
             else:
                 staged.discard()
 
-        stack.push(settle)
+        self._stack.push(settle)
         return staged.draft
+
+
+@contextmanager
+def _whole_rows(path: Path, mode: str) -> Iterator[TextIO]:
+    try:
+        with path.open(mode, encoding="utf-8", newline="") as file:
+            yield cast(TextIO, file)
+    except OSError:
+        cut_half_row(path)
+        raise

@@ -105,4 +105,9 @@ def _on_cluster(
     # Bound in a partial, a job is not searched for Dask's own collections and keys.
     futures = {client.submit(partial(_attempt, function, job), pure=False): job for job in jobs}
     for future in as_they_end(futures, loop=client.loop):
-        yield futures[future], _attempt(lambda each: each.result(), future)
+        # A job's own error comes back as its result, so any other end is the cluster's doing.
+        lost = InputError("its workers were killed, or the Dask scheduler has gone")
+        yield (
+            futures[future],
+            _attempt(lambda each: each.result(), future) if future.status == "finished" else lost,
+        )

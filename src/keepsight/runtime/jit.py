@@ -1,22 +1,15 @@
 """Compiling with Numba: kernels are what Python calls, and helpers are what kernels call."""
 
-import hashlib
-import logging
-import re
 from collections.abc import Callable
-from contextlib import suppress
-from functools import cache
-from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core.caching import FunctionCache, NullCache
 from numba.extending import register_jitable
+
+from keepsight.runtime.kernel_cache import cache_for
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_SOURCE_ROOT = Path(__file__).parents[2]
-_OWN_IMPORT = re.compile(r"^from (keepsight[\w.]*) import (\([^)]*|.*)", re.MULTILINE)
 # Reordering sums lets LLVM vectorise them. NaN and infinity keep their meaning.
 _REORDERED_ARITHMETIC = {"reassoc", "contract", "arcp", "nsz"}
 
@@ -57,50 +50,5 @@ def pixel_helper(function: Function) -> Function:
 
 def _compile(function: Function, **options: Any) -> Function:
     compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(function)
-    try:
-        compiled._cache = _SourceKeyedCache(function)
-    except RuntimeError:  # Numba found no writable folder
-        compiled._cache = _NoCache()
+    compiled._cache = cache_for(function)
     return cast(Function, compiled)
-
-
-class _SourceKeyedCache(FunctionCache):  # type: ignore[misc]
-    """Numba's cache watches only the kernel's own file, and so would keep a stale copy of a callee."""
-
-    def __init__(self, function: Callable[..., Any]) -> None:
-        super().__init__(function)
-        sources = _fingerprint(Path(function.__code__.co_filename))
-        self._cache_file._source_stamp = (sources, numba.config.BOUNDSCHECK)
-
-    def load_overload(self, *args: Any) -> Any:
-        compiled = super().load_overload(*args)
-        if compiled is None:
-            _say_once("Compiling for this machine. It takes some seconds, the first time only.")
-        return compiled
-
-    def save_overload(self, *args: Any) -> None:
-        with suppress(OSError):  # a full disk costs the next run a compile; it need not end this one
-            super().save_overload(*args)
-
-
-class _NoCache(NullCache):  # type: ignore[misc]
-    def load_overload(self, *args: Any) -> None:
-        _say_once("Compiling. To do it only once, set NUMBA_CACHE_DIR to a folder that can be written.")
-
-
-@cache
-def _say_once(message: str) -> None:
-    logging.getLogger("keepsight").warning(message)
-
-
-@cache
-def _fingerprint(path: Path) -> bytes:
-    """A hash of a module and of every Keepsight module that it imports, however indirectly."""
-    source = path.read_bytes()
-    digest = hashlib.sha256(source)
-    for origin, names in _OWN_IMPORT.findall(source.decode()):
-        place = _SOURCE_ROOT.joinpath(*origin.split("."))
-        for module in [place / name for name in re.findall(r"\w+", names)] if place.is_dir() else [place]:
-            if module.with_suffix(".py").exists():
-                digest.update(_fingerprint(module.with_suffix(".py")))
-    return digest.digest()

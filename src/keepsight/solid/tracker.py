@@ -80,18 +80,19 @@ class SolidTracker(OnlineTracker):
             time, pose, lens = time_of(frame, time), frame.pose if pose is None else pose, lens_of(frame)
         pose = None if pose is None else as_rigid(pose, "the pose")
         witness = None if camera_detections is None else Witness(as_table(camera_detections), lens)
-        rows = np.empty((len(table), 5))
-        if not kernels.take_in(self._model, table, self.score_range is not None, rows):
-            boxes3d.check_rows(table)
-            raise InputError(f"detections may not have values near {MOST_VALUE:.0e}")
-        if witness:
-            table[:, boxes3d.SCORE], rows[:, 4] = witness.rescored(
-                table, self.scaled(table[:, boxes3d.SCORE]), self._as_given
-            )
-        self._table, self._pose, self._witness = table, pose, witness
-        lines = super().update(rows, time)._table
-        found = np.empty((len(lines), reported.COLUMNS_3D))
-        found = found[: kernels.report(self._tracks, self._model, self._solids, lines, found)]
+        with self._turn:
+            rows = np.empty((len(table), 5))
+            if not kernels.take_in(self._model, table, self.score_range is not None, rows):
+                boxes3d.check_rows(table)
+                raise InputError(f"detections may not have values near {MOST_VALUE:.0e}")
+            if witness:
+                table[:, boxes3d.SCORE], rows[:, 4] = witness.rescored(
+                    table, self.scaled(table[:, boxes3d.SCORE]), self._as_given
+                )
+            self._table, self._pose, self._witness = table, pose, witness
+            lines = super().update(rows, time)._table
+            found = np.empty((len(lines), reported.COLUMNS_3D))
+            found = found[: kernels.report(self._tracks, self._model, self._solids, lines, found)]
         if lens:
             unseen = (found[:, reported.ROW] < 0) | np.isnan(found[:, 0])
             found[unseen, :4] = lens.bounds(found[unseen, reported.BOX3D : reported.VELOCITY])
