@@ -8,11 +8,12 @@ os.environ |= dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"], "1")
 
 
 def pytest_addoption(parser):
-    parser.addoption("--all", action="store_true", help="also run the tests that are marked as slow")
+    parser.addoption("--all", action="store_true", help="also run the long tests of heavy networks")
 
 
-def pytest_runtest_setup(item):
-    if item.get_closest_marker("slow") and not item.config.getoption("--all"):
+@pytest.fixture
+def all_tests(request):
+    if not request.config.getoption("--all"):
         pytest.skip("it runs with --all")
 
 

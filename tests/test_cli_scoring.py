@@ -74,7 +74,7 @@ def test_bench_compares_ours_with_the_users_own_and_writes_reports(tmp_path):
 
 def test_bench_reuses_a_result_until_settings_code_or_data_change(tmp_path):
     def run(*words):
-        keepsight("bench", *words)
+        keepsight("bench", *words, apart="--tracker" in words)  # a module is imported once in a process
         return {(path, path.stat().st_mtime_ns) for path in tmp_path.glob("keepsight-results/*/*/*.csv")}
 
     first = run("mot")

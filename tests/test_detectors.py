@@ -46,9 +46,9 @@ LAYOUTS = {
 }
 
 
-def yolo(folder, layout="v8"):
+def yolo(folder, layout="v8", names="{0: 'Red', 1: 'green'}"):
     model = onnx.parser.parse_model(COLOUR_FINDER % LAYOUTS[layout])
-    model.metadata_props.add(key="names", value="{0: 'Red', 1: 'green'}")
+    model.metadata_props.add(key="names", value=names)
     onnx.save(model, folder / f"{layout}.onnx")
     return folder / f"{layout}.onnx"
 

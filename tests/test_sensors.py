@@ -246,6 +246,6 @@ def test_scores_on_real_thermal_and_depth(data):
         sensors.blacked_out(frames, "rgb", 280),
         sensors.blacked_out(frames, "thermal", 280),
     ):
-        assert sensors.run(each, truth)[0] >= 55
+        assert min(sensors.run(each, truth, fusion=level)[0] for level in ("late", "early")) >= 55
     scenes = sensors.kitti_scenes(data)
     assert sum(sensors.run(a, b)[0] - sensors.run(sensors.without(a, "depth"), b)[0] for a, b in scenes) > 0

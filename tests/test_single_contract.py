@@ -15,8 +15,14 @@ GROUND, SIDE = ground(), 36
 SPRITE = texture(SIDE, SIDE, seed=5)
 
 
+# Each of these takes from a minute to two for the long runs, on engines that quicker trackers share.
+HEAVY = ("hcf", "eco", "accurate", "sam2", "one-stream")
+
+
 @pytest.fixture(params=for_images("single"))
 def tracker(request):
+    if request.param in HEAVY and request.node.get_closest_marker("long_run"):
+        request.getfixturevalue("all_tests")
     if find_recipe(request.param).weights:
         request.getfixturevalue("hub")
     return ks.single_tracker(request.param)
@@ -59,6 +65,7 @@ def test_it_follows_a_moving_target(tracker, near):
     assert 0.5 < last.score <= 1
 
 
+@pytest.mark.long_run
 def test_a_still_target_stays_put(tracker):
     assert miss(follow(tracker, [(101, 77)] * 60)[-1], (101, 77)) < 1
 
@@ -79,6 +86,7 @@ def test_every_prompt_and_form_of_frame_gives_the_same_result(tracker):
     assert results[0] == pytest.approx(results[2], abs=2)  # a tracker may make use of the mask
 
 
+@pytest.mark.long_run
 def test_a_target_that_leaves_is_lost_not_learned_and_found_again(tracker):
     follow(tracker, [(200 + 4 * step, 100) for step in range(31)])
     away = [tracker.update(GROUND) for _ in range(100)]
@@ -90,6 +98,7 @@ def test_a_target_that_leaves_is_lost_not_learned_and_found_again(tracker):
 
 
 @pytest.mark.parametrize("hidden_for", [5, 60])
+@pytest.mark.long_run
 def test_it_does_not_jump_to_a_look_alike(tracker, near, hidden_for):
     twin = (220, 150)
     tracker.init(scene((60, 60), twin), xywh=(60, 60, SIDE, SIDE))
@@ -118,6 +127,7 @@ def test_it_does_not_jump_to_a_look_alike_that_appears_far_away(tracker):
         (50, 50, 3, 3),
     ],
 )
+@pytest.mark.long_run
 def test_boxes_at_the_border_thin_or_fractional_track(tracker, xywh):
     image = texture(320, 240, grain=max(round(min(xywh[2:]) / 12), 6))  # a finer one would alias
     first = tracker.init(image, xywh=xywh)
@@ -166,6 +176,7 @@ def test_bad_prompts_are_named(tracker, prompt, cause):
 @pytest.mark.parametrize(
     "frame", [None, "clip.mp4", np.zeros((3, 240, 320)), np.zeros((0, 0, 3)), ks.Frame()]
 )
+@pytest.mark.long_run
 def test_bad_frames_are_named_and_harm_nothing(tracker, near, frame):
     follow(tracker, path(3))
     with pytest.raises(ks.InputError, match="frame"):
@@ -181,6 +192,7 @@ def test_it_can_be_corrected_and_run_backwards(tracker, near):
         assert miss(tracker.update(scene(place), time=9 - step / 30), place) < near
 
 
+@pytest.mark.long_run
 def test_a_narrow_16_bit_range_with_a_hot_pixel_tracks_like_its_8_bit_twin(tracker, near):
     def grey(image):
         return cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)
@@ -201,6 +213,7 @@ def test_tracking_goes_on_when_the_frame_size_changes(tracker, near):
     np.testing.assert_allclose(estimate.xywh / 2, [*place, SIDE, SIDE], atol=near)
 
 
+@pytest.mark.long_run
 def test_a_restored_tracker_carries_on_exactly(tracker):
     follow(tracker, path(14))
     restored = pickle.loads(pickle.dumps(tracker))
@@ -209,6 +222,7 @@ def test_a_restored_tracker_carries_on_exactly(tracker):
         assert (a.xywh.tolist(), a.score, a.status) == (b.xywh.tolist(), b.score, b.status)
 
 
+@pytest.mark.long_run
 def test_its_memory_does_not_grow(tracker):
     follow(tracker, path(30))
     early = len(pickle.dumps(tracker))

@@ -6,6 +6,7 @@ import tempfile
 import warnings
 from pathlib import Path
 from time import perf_counter
+from weakref import WeakKeyDictionary
 
 from report import print_row, print_table
 
@@ -20,10 +21,11 @@ GROUPS = {
 }
 HEADER = "Job", "Beside", "Small, s", "x", "Large, s", "x"
 REPEAT_WITHIN, MOST_REPEATS = 1.0, 5  # seconds, for all the runs of one thing
+_TIMES = WeakKeyDictionary()
 
 
 def least_seconds(work):
-    times = []
+    times = _TIMES.setdefault(work, [])
     while len(times) < MOST_REPEATS and sum(times) < REPEAT_WITHIN:
         started = perf_counter()
         work()

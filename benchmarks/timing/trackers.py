@@ -30,7 +30,7 @@ def follow(make, images, boxes):
     drain(tracker.update(image) for image in images[1:] for tracker in trackers)
 
 
-def following(name, images, boxes, peer=cv2.TrackerCSRT_create):
+def following(name, images, boxes):
     class Ours:
         """Without the adapter's change of colour order."""
 
@@ -39,11 +39,18 @@ def following(name, images, boxes, peer=cv2.TrackerCSRT_create):
             self.init = lambda image, xywh: tracker.init(image, xywh=xywh)
 
     make = OpenCVTracker if name is None else Ours
-    return partial(follow, make, images, boxes), partial(follow, peer, images, boxes)
+    return partial(follow, make, images, boxes), partial(follow, cv2.TrackerCSRT_create, images, boxes)
 
 
-def one_target(name, inputs, **peer):
-    return following(name, *drawn(FOUR_K, inputs.pick(10, 1500), 1, 60), **peer)
+def one_target(name, inputs, peer=cv2.TrackerCSRT_create):
+    side = inputs.pick(10, 1500)
+    return following(name, *drawn(FOUR_K, side, 1, 60))[0], same_peer(peer, side)
+
+
+@cache
+def same_peer(make, side):
+    """One object for all its rows, so that it is timed once: CSRT takes a minute on the large target."""
+    return partial(follow, make, *drawn(FOUR_K, side, 1, 60))
 
 
 def many_targets(inputs):
@@ -119,10 +126,11 @@ def cameras(is_overlapping, inputs):
 
 
 def motion(inputs):
-    return (
-        lambda: drain(map(ks.MotionDetector(), inputs.frames)),
-        lambda: drain(map(cv2.createBackgroundSubtractorMOG2().apply, (each.rgb for each in inputs.frames))),
-    )
+    def peer():
+        subtract = cv2.createBackgroundSubtractorMOG2().apply
+        drain(cv2.connectedComponentsWithStats(subtract(each.rgb)) for each in inputs.frames)
+
+    return lambda: drain(map(ks.MotionDetector(), inputs.frames)), peer
 
 
 def carried(inputs):
@@ -169,7 +177,7 @@ CASES = [
     ("`track_offline`", "", offline),
     ("`OverlappingCameras`", "", partial(cameras, True)),
     ("`SeparateCameras`", "", partial(cameras, False)),
-    ("`MotionDetector`", "OpenCV MOG2", motion),
+    ("`MotionDetector`", "OpenCV MOG2, with its blobs", motion),
     ("`ClusterDetector`", "", lambda inputs: (lambda: drain(map(ks.ClusterDetector(), inputs.scans)), None)),
     ("`Carrier`", "OpenCV KCF", carried),
     ("`Detector`, DETR", "transformers", detector),

@@ -26,16 +26,21 @@ def adaptive(
     **settings: Any,
 ) -> OnlineTracker:
     """Learns how the scene's objects move and how its detector errs, and matches by likelihood."""
+    likely = Stage(ANY, scores=(WEAK, 1), cost=[Surprise(), Overlap(weight=9), Evidence()], limit=tolerance)
+    return adapting(
+        [likely], confident, keep_for, appearance=appearance, camera_motion=camera_motion, **settings
+    )
+
+
+def adapting(first_stages: list[Stage], confident: float, keep_for: float, **settings: Any) -> OnlineTracker:
     return OnlineTracker(
         motion=Adaptive(),
         memory=Memory(kept=0.97),
         stages=[
-            Stage(ANY, scores=(WEAK, 1), cost=[Surprise(), Overlap(weight=9), Evidence()], limit=tolerance),
+            *first_stages,
             Stage(CONFIRMED, scores=(confident, 1), cost=Overlap(), limit=0.75),  # a jolt in a calm scene
             jump(confident),
         ],
         life=LifeCycle(confident, keep_for, start_apart=0.6, report_detections=0.6, relative_scores=True),
-        appearance=appearance,
-        camera_motion=camera_motion,
         **settings,
     )

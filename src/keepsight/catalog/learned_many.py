@@ -2,15 +2,13 @@
 
 from typing import Any
 
+from keepsight.catalog.adaptive import adapting
 from keepsight.catalog.learned import Trained
-from keepsight.catalog.many import WEAK, Confident, KeepFor, jump
+from keepsight.catalog.many import WEAK, Confident, KeepFor
 from keepsight.catalog.recipe import recipe
-from keepsight.motion.box_motion import Adaptive
-from keepsight.multi.life import LifeCycle
-from keepsight.multi.looks import Memory
 from keepsight.multi.recollection import REACH, Recollection
 from keepsight.multi.stages import Evidence, Overlap, Stage
-from keepsight.multi.state import ANY, CONFIRMED
+from keepsight.multi.state import ANY
 from keepsight.multi.tracker import OnlineTracker
 from keepsight.networks.parts import parts_of
 
@@ -22,21 +20,11 @@ def with_network(
     name: str, weights: str, confident: float, keep_for: float, **settings: Any
 ) -> OnlineTracker:
     network = Recollection(parts_of(name, weights or name)[name])
-    return OnlineTracker(
-        motion=Adaptive(),
-        memory=Memory(kept=0.97),
-        stages=[
-            Stage(
-                ANY, scores=(confident, 1), cost=Overlap(), limit=0.02
-            ),  # finer than the networks can judge
-            Stage(ANY, scores=(WEAK, 1), cost=[Evidence(), network], limit=-LEAST_ODDS, reach=REACH),
-            Stage(CONFIRMED, scores=(confident, 1), cost=Overlap(), limit=0.75),
-            jump(confident),
-        ],
-        life=LifeCycle(confident, keep_for, start_apart=0.6, report_detections=0.6, relative_scores=True),
-        plugins=[network],
-        **settings,
-    )
+    stages = [
+        Stage(ANY, scores=(confident, 1), cost=Overlap(), limit=0.02),  # finer than the networks can judge
+        Stage(ANY, scores=(WEAK, 1), cost=[Evidence(), network], limit=-LEAST_ODDS, reach=REACH),
+    ]
+    return adapting(stages, confident, keep_for, plugins=[network], **settings)
 
 
 @recipe(paper=None, weights=WEIGHTS, engine=OnlineTracker)

@@ -28,7 +28,7 @@ def with_sam2(
     model: Model = "tiny",
     crop: Crop = 224,
     mask_crop: Annotated[
-        int, About("the same, for a target that starts from a mask or a click", 64, 1024)
+        int, About("`crop`, for a target that starts from a mask or a click", 64, 1024)
     ] = 320,
     memories: Memories = 6,
     weights: Weights = "",

@@ -123,7 +123,7 @@ def csrdcf(*, learning_rate: LearningRate = 0.02, refind: Refind = True, **setti
 
 def eco_filter(rate: float, components: int, groups: list[tuple[int, int]]) -> FactorisedFilter:
     inner = RegularisedFilter(
-        SampleMixture(rate, components), Penalty(floor=0.1, at_edge=5), steps=5, every=6
+        SampleMixture(rate, components), Penalty(floor=0.03, at_edge=2.5), steps=5, every=6
     )
     return FactorisedFilter(inner, groups)
 

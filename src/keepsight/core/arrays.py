@@ -43,3 +43,7 @@ def as_warp(camera: ArrayLike) -> Array:
     if not (math.isfinite(a + b + c + d + x + y) and a * d > b * c):
         raise InputError(f"camera must be finite, and neither flatten nor mirror the image: {warp.tolist()}")
     return warp
+
+
+def sigmoid(logits: Array) -> Array:
+    return 0.5 + 0.5 * np.tanh(logits / 2)  # which cannot overflow

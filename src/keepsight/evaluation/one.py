@@ -167,22 +167,18 @@ def _boxes_3d(table: Any) -> Array:
 def _masks(sequence: Sequence, truth: Path, results: Any) -> Tally:
     """Each object weighs the same. The first and last frames do not count."""
     from keepsight.geometry.masks import outline_agreement, region_overlap
-    from keepsight.io.image_folder import image_paths, read_image
-
-    def labels(path: Path) -> Array:
-        image = np.atleast_3d(read_image(path))  # a palette image comes as colours, one for each object
-        return image @ 256 ** np.arange(image.shape[2])
+    from keepsight.io.image_folder import image_paths, read_labels
 
     if not (isinstance(results, Path) and results.is_dir()):
         raise InputError("the truth is a folder of masks, so the results must be one too")
     true_paths, found_paths = image_paths(truth), image_paths(results)
     check_lengths(len(true_paths), len(found_paths))
-    objects = np.setdiff1d(labels(true_paths[0]), [0]) if len(true_paths) > 2 else np.empty(0)
+    objects = np.setdiff1d(read_labels(true_paths[0]), [0]) if len(true_paths) > 2 else np.empty(0)
     if not len(objects):
         raise InputError(f"{truth}: scoring needs three masks or more, with an object in the first")
     sums = np.zeros(2)
     for true_path, found_path in zip(true_paths[1:-1], found_paths[1:-1], strict=True):
-        true, found = labels(true_path), labels(found_path)
+        true, found = read_labels(true_path), read_labels(found_path)
         if true.shape != found.shape:
             raise InputError(
                 f"{found_path}: the mask has the shape {found.shape}, and the truth {true.shape}"

@@ -41,44 +41,14 @@ def is_3d(table: Table) -> bool:
 
 def read_solids(table: Table, lidar_to_camera: Array | None, in_image: bool) -> Solids:
     """`in_image` wants only the image boxes, which is all that KITTI's 2D results have."""
-    rows, times, names = np.full((len(table), boxes3d.COLUMNS), np.nan), None, None
+    rows, times = np.full((len(table), boxes3d.COLUMNS), np.nan), None
     rows[:, SCORE], rows[:, CLASS], is_object = 1, 0, np.ones(len(table), bool)
     if table.names is not None:
-        column = {
-            key: next((table.names.index(n) for n in each if n in table.names), None)
-            for key, each in SPELLINGS.items()
-        }
-        if column["frame"] is None:
-            raise InputError(f"{table.origin}: the header needs a column frame")
-        frames, rows[:, :BOX] = (
-            table.numbers([column["frame"]])[:, 0],
-            table.numbers(_box_columns(table) or ()),
-        )
-        if column["score"] is not None:
-            rows[:, SCORE] = table.numbers([column["score"]])[:, 0]
-        if column["class"] is not None:
-            rows[:, CLASS], names = table.categories(column["class"])
-        if {"vx", "vy"} <= set(table.names):
-            rows[:, VELOCITY:XYXY] = table.numbers(
-                [table.names.index("vx"), table.names.index("vy")], blanks=True
-            )
-        times = None if column["time"] is None else table.numbers([column["time"]])[:, 0]
+        frames, names, times = _fill_by_names(table, table.names, rows)
     elif table.width == LIST_WIDTH:
-        values = table.numbers(range(LIST_WIDTH))
-        frames, rows[:, XYXY:], rows[:, SCORE] = values[:, 0], values[:, 2:6], values[:, 6]
-        rows[:, :BOX] = from_kitti(values[:, 7:14], lidar_to_camera)
-        rows[:, CLASS], names = numbered_texts(
-            [LIST_CLASSES.get(each, "Misc") for each in values[:, 1].tolist()]
-        )
+        frames, names = _fill_from_list(table, lidar_to_camera, rows)
     else:
-        values, texts = table.numbers([0, *range(6, table.width)]), table.texts(2)
-        frames, rows[:, XYXY:], rows[:, :BOX] = (
-            values[:, 0],
-            values[:, 1:5],
-            from_kitti(values[:, 5:12], lidar_to_camera),
-        )
-        (rows[:, CLASS], names), is_object = numbered_texts(texts), np.char.lower(texts) != "dontcare"
-        rows[:, SCORE] = values[:, 12] if table.width == KITTI_WIDTHS[1] else 1
+        frames, names, is_object = _fill_from_kitti(table, lidar_to_camera, rows)
         in_image |= bool((rows[:, LENGTH] <= 0).all())
     # A box that was cut to the image has no area if its object is out of view.
     is_outside = (rows[:, XYXY + 2 :] <= rows[:, XYXY : XYXY + 2]).any(axis=1)
@@ -92,6 +62,45 @@ def read_solids(table: Table, lidar_to_camera: Array | None, in_image: bool) -> 
     return Solids(
         frame_numbers(table, frames, 0)[is_object], rows[is_object], names, times, in_image=in_image
     )
+
+
+def _fill_by_names(
+    table: Table, header: list[str], rows: Array
+) -> tuple[Array, list[str] | None, Array | None]:
+    """Returns the frames, the names of the classes, and the times."""
+    column = {key: _place(header, each) for key, each in SPELLINGS.items()}
+    if column["frame"] < 0:
+        raise InputError(f"{table.origin}: the header needs a column frame")
+    frames, names = table.numbers([column["frame"]])[:, 0], None
+    rows[:, :BOX] = table.numbers(_box_columns(table) or ())
+    if column["score"] >= 0:
+        rows[:, SCORE] = table.numbers([column["score"]])[:, 0]
+    if column["class"] >= 0:
+        rows[:, CLASS], names = table.categories(column["class"])
+    if {"vx", "vy"} <= set(header):
+        rows[:, VELOCITY:XYXY] = table.numbers([header.index("vx"), header.index("vy")], blanks=True)
+    return frames, names, table.numbers([column["time"]])[:, 0] if column["time"] >= 0 else None
+
+
+def _fill_from_list(
+    table: Table, lidar_to_camera: Array | None, rows: Array
+) -> tuple[Array, list[str] | None]:
+    values = table.numbers(range(LIST_WIDTH))
+    rows[:, XYXY:], rows[:, SCORE] = values[:, 2:6], values[:, 6]
+    rows[:, :BOX] = from_kitti(values[:, 7:14], lidar_to_camera)
+    rows[:, CLASS], names = numbered_texts([LIST_CLASSES.get(each, "Misc") for each in values[:, 1].tolist()])
+    return values[:, 0], names
+
+
+def _fill_from_kitti(
+    table: Table, lidar_to_camera: Array | None, rows: Array
+) -> tuple[Array, list[str] | None, Array]:
+    """Also returns which rows are objects."""
+    values, texts = table.numbers([0, *range(6, table.width)]), table.texts(2)
+    rows[:, XYXY:], rows[:, :BOX] = values[:, 1:5], from_kitti(values[:, 5:12], lidar_to_camera)
+    rows[:, SCORE] = values[:, 12] if table.width == KITTI_WIDTHS[1] else 1
+    rows[:, CLASS], names = numbered_texts(texts)
+    return values[:, 0], names, np.char.lower(texts) != "dontcare"
 
 
 def read_nuscenes_solids(path: Path, samples_path: Path | None) -> Solids:
@@ -109,9 +118,12 @@ def read_nuscenes_solids(path: Path, samples_path: Path | None) -> Solids:
 
 def _box_columns(table: Table) -> list[int] | None:
     """Beside an image box, the columns are named as Keepsight writes them."""
-    names = table.names or []
     for spellings in ([(each,) for each in COLUMNS_3D], PLAIN_NAMES):
-        columns = [next((names.index(name) for name in each if name in names), -1) for each in spellings]
+        columns = [_place(table.names or [], each) for each in spellings]
         if min(columns) >= 0:
             return columns
     return None
+
+
+def _place(header: list[str], spellings: tuple[str, ...]) -> int:
+    return next((header.index(name) for name in spellings if name in header), -1)

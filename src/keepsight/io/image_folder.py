@@ -50,3 +50,9 @@ def read_mask(path: Path) -> Array:
     """True wherever an image is not black."""
     ringing = 127 if path.suffix.lower() in (".jpg", ".jpeg") else 0
     return np.atleast_3d(read_image(path)).max(axis=2) > ringing
+
+
+def read_labels(path: Path) -> Array:
+    """A number for each colour, and 0 for black. A palette image comes as colours, one for each object."""
+    image = np.atleast_3d(read_image(path))
+    return image @ 256 ** np.arange(image.shape[2])

@@ -3,6 +3,7 @@
 import numpy as np
 
 from keepsight.core.arrays import Array
+from keepsight.geometry.plain import warped
 from keepsight.motion.adaptive import measure
 from keepsight.multi.plugins import Moment, Pairs, Plugin
 from keepsight.multi.state import TENTATIVE
@@ -23,10 +24,7 @@ class Recollection(Plugin):
 
     def predicted(self, moment: Moment) -> None:
         if moment.warp is not None:
-            xyxy, turn = self._sightings[..., :4], moment.warp[:, :2]
-            centres = (xyxy[..., :2] + xyxy[..., 2:]) / 2 @ turn.T + moment.warp[:, 2]
-            halves = (xyxy[..., 2:] - xyxy[..., :2]) / 2 * np.sqrt(abs(np.linalg.det(turn)))
-            xyxy[:] = np.concatenate([centres - halves, centres + halves], -1)
+            self._sightings[..., :4] = warped(moment.warp, self._sightings[..., :4])
 
     def __call__(self, pairs: Pairs) -> Array:
         moment, sightings = pairs.moment, self._sightings

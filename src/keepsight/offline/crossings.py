@@ -67,7 +67,8 @@ def _crossings(window: Window, paths: Array, used: Array) -> Array:
     rows = np.flatnonzero(used)
     rows = rows[np.argsort(paths[rows], kind="stable")]
     rows, frames, xyxy = smoothed(window, rows, paths[rows])
-    rows, frames, xyxy = (each[np.argsort(frames, kind="stable")] for each in (rows, frames, xyxy))
+    by_frame = np.argsort(frames, kind="stable")
+    rows, frames, xyxy = rows[by_frame], frames[by_frame], xyxy[by_frame]
     a, b, shared = overlapping_pairs(frames, xyxy, frames, xyxy)
     couples = paths[rows[a]] * len(paths) + paths[rows[b]]
     order = np.flatnonzero(shared > CROSSING)

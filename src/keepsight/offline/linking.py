@@ -68,7 +68,8 @@ def nearby(window: Window, ends: Array, starts: Array, longest: float) -> tuple[
         periods[ends], xyxy[ends] + margins * [-1, -1, 1, 1], filed[order], xyxy[starts]
     )
     gaps = times[starts[b]] - times[ends[a]]
-    return ends[a[(gaps > 0) & (gaps <= longest)]], starts[b[(gaps > 0) & (gaps <= longest)]]
+    is_soon = (gaps > 0) & (gaps <= longest)
+    return ends[a[is_soon]], starts[b[is_soon]]
 
 
 def _candidates(window: Window, ends: Array, starts: Array) -> tuple[Array, Array]:

@@ -9,6 +9,7 @@ import numpy as np
 from keepsight.catalog import multi_tracker
 from keepsight.core.arrays import Array
 from keepsight.core.detections import CLASS, SCORE, Detections
+from keepsight.geometry.plain import warped
 from keepsight.offline.chains import chains_of
 
 
@@ -42,7 +43,7 @@ class Window:
         self._views = np.array(list(views)) if any(step is not None for step in steps) else None
         self.xyxy = self.rows[:, :4]
         if self._views is not None:
-            self.xyxy = _warped(np.linalg.inv(self._views)[self.frames], self.xyxy)
+            self.xyxy = warped(np.linalg.inv(self._views)[self.frames], self.xyxy)
 
         tracker, backward = multi_tracker(score_range=score_range, remember_for=0), np.zeros_like(self.ids)
         self.embeddings: Array | None = None
@@ -67,14 +68,8 @@ class Window:
 
     def as_seen(self, frames: Array, xyxy: Array) -> Array:
         """Boxes in the first frame's view, put back in their own frames'."""
-        return xyxy if self._views is None else _warped(self._views[frames], xyxy)
+        return xyxy if self._views is None else warped(self._views[frames], xyxy)
 
 
 def _usual_step(times: Array) -> float:
     return max(float(np.median(np.diff(times))), 1e-3) if len(times) > 1 else 1.0
-
-
-def _warped(warps: Array, xyxy: Array) -> Array:
-    centres = np.einsum("nij,nj->ni", warps[:, :2, :2], (xyxy[:, :2] + xyxy[:, 2:]) / 2) + warps[:, :2, 2]
-    halves = (xyxy[:, 2:] - xyxy[:, :2]) / 2 * np.sqrt(np.linalg.det(warps[:, :2, :2]))[:, None]
-    return np.hstack([centres - halves, centres + halves])

@@ -63,6 +63,8 @@ class Sentence:
         rivals = rows[rows[:, SCORE] >= RIVAL_SHARE * rows[0, SCORE]]
         if rows[0, SCORE] < ZOOM_BELOW or 1 < len(rivals) <= MOST_ZOOMS:
             rows = suppressed(np.array([self._closer(rgb, row) for row in rivals[:MOST_ZOOMS]]))
+        if rows[0, SCORE] < LEAST_SCORE:  # the model hardly knows a thing that is upside down
+            rows = self._closer(rgb, rivals[0], upside_down=True)[None]
         return rows[rows[:, SCORE] >= max(LEAST_SCORE, RIVAL_SHARE * rows[:, SCORE].max(initial=0))]
 
     def find(self, rgb: Array) -> Array | None:
@@ -82,12 +84,16 @@ class Sentence:
         rows = np.column_stack([xyxy, scores.prod(axis=1) ** (1 / len(wordings)), np.zeros(len(xyxy))])
         return suppressed(rows[rows[:, SCORE] >= rows[:, SCORE].max() / 10])
 
-    def _closer(self, rgb: Array, row: Array) -> Array:
+    def _closer(self, rgb: Array, row: Array, upside_down: bool = False) -> Array:
         """A small object scores low, and gets a loose box. Both views count towards the score."""
         frame_size = np.array(rgb.shape[1::-1])
         extent = np.minimum(ZOOM * size_of(row).max() + 16, frame_size).astype(int)
         x, y = np.clip(centre_of(row) - extent / 2, 0, frame_size - extent).astype(int)
-        seen = self._detect(rgb[y : y + extent[1], x : x + extent[0]]) + np.array([x, y, x, y, 0, 0])
+        patch = rgb[y : y + extent[1], x : x + extent[0]]
+        seen = self._detect(patch[::-1].copy() if upside_down else patch)
+        if upside_down:
+            seen[:, [1, 3]] = extent[1] - seen[:, [3, 1]]
+        seen[:, :4] += x, y, x, y
         same = seen[overlaps(seen[:, :4], np.tile(row[:4], (len(seen), 1))) > 0.2]
         return np.r_[same[0, :4], np.sqrt(same[0, SCORE] * row[SCORE]), 0] if len(same) else row
 

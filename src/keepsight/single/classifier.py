@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.random import Generator
 
-from keepsight.core.arrays import Array
+from keepsight.core.arrays import Array, sigmoid
 from keepsight.networks.designs import CELLS_IN_BOX, GRID
 from keepsight.solvers.perceptron import Perceptron
 
@@ -34,7 +34,7 @@ class Classifier:
 
     def scores(self, features: Array) -> Array:
         logits = self._network(_regions(features)).reshape(GRID, GRID)
-        return _chance(logits / SOFTNESS - 1)
+        return sigmoid(logits / SOFTNESS - 1)
 
     def learn(self, features: Array, place: Array, weight: float) -> None:
         if weight < 1:
@@ -52,7 +52,7 @@ class Classifier:
             negatives = negatives[np.argsort(self._network(negatives)[:, 0])[-BATCH_NEGATIVES:]]
             regions = np.concatenate([positives, negatives])
             wanted = (np.arange(len(regions)) < len(positives))[:, None]
-            self._network.descend(regions, _chance(self._network(regions)) - wanted, rate)
+            self._network.descend(regions, sigmoid(self._network(regions)) - wanted, rate)
 
     def _some(self, regions: Array, count: int) -> Array:
         rows = regions.reshape(-1, regions.shape[-1])
@@ -77,7 +77,3 @@ def _examples(random: Generator, features: Array, place: Array) -> tuple[Array, 
     distances = np.abs(_CELLS - place).max(1)
     chances = (distances > NEGATIVE_FROM) / (0.3 + distances) ** 2
     return nearness @ regions, regions[random.choice(len(regions), NEGATIVES, False, chances / chances.sum())]
-
-
-def _chance(logits: Array) -> Array:
-    return 0.5 + 0.5 * np.tanh(logits / 2)

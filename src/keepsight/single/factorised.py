@@ -43,19 +43,32 @@ class FactorisedFilter:
     def respond(self, sample: Array) -> Array:
         return self._inner.respond(self._mixed(sample))
 
-    def _mixed(self, sample: Array) -> Array:
-        numbers = self._mixes @ sample.reshape(len(sample), -1).view(np.float32)
+    def _mixed(self, sample: Array, mixes: Array | None = None) -> Array:
+        numbers = (self._mixes if mixes is None else mixes) @ _numbers(sample)
         return numbers.view(np.complex64).reshape(-1, *sample.shape[1:])
 
     def _fit_mixes(self, window: Window, sample: Array) -> None:
         """The response is linear in them, so this is ridge regression."""
-        kept, given = np.nonzero(block_diag(*(np.ones(each[::-1]) for each in self._groups)))
-        effects = window.values(self._inner.spectrum[kept].conj() * sample[given]).reshape(len(kept), -1)
+        is_free = block_diag(*(np.ones(each[::-1], np.float32) for each in self._groups))
+        filters, shape = self._inner.spectrum, (window.rows, window.columns)
+        # By Parseval. A stored column of a spectrum stands for two, except the first and the last.
+        weights = np.r_[1, [2] * (sample.shape[-1] - 2), 1].astype(np.float32) / window.cells
+
+        def response_to(change: Array) -> Array:
+            mixed = self._mixed(sample, change.reshape(is_free.shape).astype(np.float32) * is_free)
+            return window.values(self._inner.respond(mixed))
+
+        def gradient_of(error: Array) -> Array:
+            spectrum = window.spectrum(error.reshape(shape).astype(np.float32)) * weights
+            return _numbers(filters * spectrum) @ _numbers(sample).T * is_free
+
+        curvatures = _numbers(np.abs(filters) ** 2 * weights) @ _numbers(np.abs(sample) ** 2).T
+        damping = np.sqrt(DAMPING * np.average(curvatures, weights=is_free))
+        operator = LinearOperator((window.cells, is_free.size), response_to, gradient_of, dtype=np.float32)
         error = window.values(window.label - self.respond(sample)).ravel()
-        damping = np.sqrt(DAMPING * np.vdot(effects, effects) / len(kept))
-        operator = LinearOperator(
-            effects.T.shape,
-            lambda x: x.astype(np.float32) @ effects,
-            lambda y: effects @ y.astype(np.float32),
-        )
-        self._mixes[kept, given] += lsqr(operator, error, damping, iter_lim=STEPS)[0]
+        self._mixes += lsqr(operator, error, damping, iter_lim=STEPS)[0].reshape(is_free.shape)
+
+
+def _numbers(channels: Array) -> Array:
+    """A row of real numbers for each."""
+    return channels.reshape(len(channels), -1).view(np.float32)

@@ -80,7 +80,7 @@ class Fusion:
         self._resting = "depth" if is_calm and self._frames % LESSON and self._best() != "depth" else None
         if self.ranging:
             self.ranging.advance(views, seconds)
-        if self._best() not in self._shown(views):
+        if self._best() not in (views.each if self._stacked else self._shown(views)):
             self.blind_for, self._back_for = self.blind_for + seconds, 0.0
         elif self.blind_for:
             self._back_for += seconds

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Protocol, Self
 import cv2
 import numpy as np
 
-from keepsight.core.arrays import Array
+from keepsight.core.arrays import Array, sigmoid
 from keepsight.features.crop import Picture
 from keepsight.features.window import cut_window
 from keepsight.networks.designs import CELLS_IN_BOX, EXTENT, GRID, PEAK_WIDTH, SIDE
@@ -96,7 +96,7 @@ class LearnedEngine(Engine):
             response = self.filter.scores(features)
         else:
             logits, fused = self._fuse(features)
-            response = 0.5 + 0.5 * np.tanh(logits[0] / 2)
+            response = sigmoid(logits[0])
         if self._distractors:
             response = self._distractors.sifted(response, features[0])
         return Answer(centre, size, response * self._nearness, response, features, fused)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from keepsight.core.arrays import Array
+from keepsight.core.arrays import Array, sigmoid
 from keepsight.geometry.plain import centre_of, size_of
 from keepsight.networks.sam2 import Sam2
 
@@ -117,7 +117,7 @@ class Segmenter:
         logits = cv2.resize(guess.logits, (self._network.side,) * 2)
         slot = 1 + self._remembered % self._capacity
         self._keys[:, slot], self._values[slot] = self._network.memorise(
-            features=guess.view.features[0], mask=(np.tanh(logits / 2) + 1) / 2
+            features=guess.view.features[0], mask=sigmoid(logits)
         )
         self._numbers[slot], self._remembered = self._remembered, self._remembered + 1
         self._pointers.appendleft(guess.pointer)

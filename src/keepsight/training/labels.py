@@ -10,7 +10,7 @@ from keepsight.core.arrays import Array
 from keepsight.datasets.sequence import Sequence, true_boxes
 from keepsight.geometry.plain import xyxy_of
 from keepsight.io.any_table import open_table
-from keepsight.io.image_folder import image_paths, read_image
+from keepsight.io.image_folder import image_paths, read_labels
 from keepsight.io.track_table import TrackTable, read_track_table
 
 MASK_SIDE = 64
@@ -37,7 +37,7 @@ def labels_of(sequence: Sequence) -> Callable[[int], dict[int, Label]]:
         return lambda _: {}
     if sequence.protocol == "DAVIS":
         paths = image_paths(sequence.truth)
-        return lambda frame: _of_masks(read_image(paths[frame])) if frame < len(paths) else {}
+        return lambda frame: _of_masks(read_labels(paths[frame])) if frame < len(paths) else {}
     if sequence.protocol is None:
         tracks = counted_tracks(sequence)
         return lambda frame: _uncovered(tracks[tracks.frames == frame])
@@ -54,8 +54,7 @@ def counted_tracks(sequence: Sequence) -> TrackTable:
     return tracks[(tracks.scores != 0) & (tracks.ids >= 0)]
 
 
-def _of_masks(image: Array) -> dict[int, Label]:
-    colours = np.atleast_3d(image) @ 256 ** np.arange(np.atleast_3d(image).shape[2])
+def _of_masks(colours: Array) -> dict[int, Label]:
     return {each: label_of(colours == each) for each in np.unique(colours[colours > 0]).tolist()}
 
 
