@@ -131,3 +131,14 @@ def test_convert_never_writes_over_its_source(source):
         in keepsight("convert", source, source.with_name("a.csv"), "--to", "cvat", fails=True).stderr
     )
     assert source.read_text() == TRACKS
+
+
+def test_json_lines_as_python_writes_them_convert_to_a_csv_that_reads(tmp_path):
+    row = {"frame": 0, "time": 0, "id": 1, "x": 1, "y": 2, "w": 3, "h": 4, "class": " red\ncar "}
+    lost = row | {"frame": 1, "time": 1} | dict.fromkeys("xywh", np.nan)
+    (tmp_path / "in.jsonl").write_text(f"{json.dumps(row)}\n{json.dumps(lost)}\n")
+    keepsight("convert", tmp_path / "in.jsonl", tmp_path / "out.csv")
+    assert ks.read_tracks(tmp_path / "out.csv").to_polars()["x", "class"].rows() == [
+        (1, "red car"),
+        (None, "red car"),
+    ]

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
@@ -32,6 +33,7 @@ def _json_lines(path: Path) -> Any:
 
     if not (text := read_text(path)).strip():
         return dict.fromkeys(("frame", "id", *"xywh"), ())
+    text = re.sub(r'": ?NaN\b', '":null', text)  # as Python writes an empty cell
     try:
         return polars.read_ndjson(text.encode(), infer_schema_length=None).cast(
             {polars.Int128: polars.Float64}

@@ -139,7 +139,7 @@ def _of_solids(path: Path, solids: Solids) -> DetectionFile:
 
 def _oriented(table: Table, values: dict[str, Array]) -> Array:
     xyxy, angles = values["xyxy"], values["angle"]
-    refuse(table, ~(np.abs(angles) <= 2 * np.pi + 0.01), "the angle must be in radians, not degrees")
+    refuse(table, ~(np.abs(angles) <= 2 * np.pi + 0.01), "the angle must be a number of radians, not degrees")
     return np.column_stack([(xyxy[:, :2] + xyxy[:, 2:]) / 2, xyxy[:, 2:] - xyxy[:, :2], angles])
 
 

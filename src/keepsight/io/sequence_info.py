@@ -8,7 +8,7 @@ from keepsight.core.limits import MOST_FRAMES
 
 
 def sequence_info(folder: Path, key: str) -> float | None:
-    place, info = folder / "seqinfo.ini", configparser.ConfigParser()
+    place, info = folder / "seqinfo.ini", configparser.ConfigParser(inline_comment_prefixes="#;")
     try:
         info.read(place, encoding="utf-8-sig")
         value = info.getfloat("Sequence", key, fallback=None)

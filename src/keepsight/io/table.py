@@ -161,8 +161,9 @@ class TextTable(Table):
 
 
 def numbered_texts(cells: list[Any], spell: Callable[[Any], str] = str) -> tuple[Array, list[str]]:
-    """Texts that differ only in case get one number, under the spelling that came first."""
-    texts, spellings = {cell: spell(cell) for cell in dict.fromkeys(cells)}, dict[str, str]()
+    """Texts that differ only in case get one number, under the spelling that came first, on one line."""
+    texts = {cell: " ".join(spell(cell).strip().splitlines()) for cell in dict.fromkeys(cells)}
+    spellings: dict[str, str] = {}
     for text in texts.values():
         spellings.setdefault(text.casefold(), text)
     places = {folded: number for number, folded in enumerate(spellings)}

@@ -21,6 +21,7 @@ from keepsight.core.boxes3d import (
 from keepsight.core.limits import MOST_VALUE
 from keepsight.geometry.boxes import store
 from keepsight.geometry.boxes3d import generalised_overlap, overlap_3d
+from keepsight.geometry.grid import build_grid, find_touching
 from keepsight.motion import kalman
 from keepsight.motion.kalman import RATE, VALUE, VALUE_VARIANCE
 from keepsight.multi.costs import OTHER_CLASS_COST
@@ -97,6 +98,7 @@ def attend(
     models: Array,
     solids: Array,
     table: Array,
+    squares: Array,
     scratch: Scratch,
     polygons: Array,
 ) -> None:
@@ -105,7 +107,7 @@ def attend(
     if engine.reached == PREDICTED:
         for index in range(len(tracks)):
             _predict(engine, model, tracks[index], solids[tracks[index].slot])
-        _suppress(model, table, scratch.facts, polygons)
+        _suppress(model, table, squares, scratch, polygons)
     elif engine.reached == PRICED:
         limit = engine.stages[engine.stage].limit
         for index in range(len(tracks)):
@@ -137,13 +139,19 @@ def _predict(engine: Record, model: Record, track: Record, solid: Record) -> Non
 
 
 @helper
-def _suppress(model: Record, table: Array, facts: Array, polygons: Array) -> None:
+def _suppress(model: Record, table: Array, squares: Array, scratch: Scratch, polygons: Array) -> None:
+    """Of two that overlap, the stronger stays, or else the earlier."""
+    nearby, cells = scratch.integers[: len(table)], scratch.integers[len(table) :]
+    grid = build_grid(squares, cells)
     for row in range(len(table) * (model.suppress_above < 1)):
-        for other in range(row):
-            a, b = table[row], table[other]
-            is_near = abs(a[X] - b[X]) + abs(a[Y] - b[Y]) < a[LENGTH] + b[LENGTH] and a[CLASS] == b[CLASS]
-            if is_near and overlap_3d(a, b, polygons) > model.suppress_above:
-                facts[row if a[SCORE] <= b[SCORE] else other].is_taken = 1
+        a = table[row]
+        around = a[X] - a[LENGTH], a[Y] - a[LENGTH], a[X] + a[LENGTH], a[Y] + a[LENGTH]
+        for place in range(find_touching(grid, cells, squares, around, nearby)):
+            b = table[nearby[place]]
+            yields = a[CLASS] == b[CLASS] and (a[SCORE], nearby[place]) < (b[SCORE], row)
+            if yields and overlap_3d(a, b, polygons) > model.suppress_above:
+                scratch.facts[row].is_taken = 1
+                break
 
 
 @helper

@@ -112,7 +112,14 @@ class SolidTracker(OnlineTracker):
             kernels.move(self._model, self._solids, self._tracks[: self._engine["count"][0]], self._pose)
             self._pose = None
         kernels.attend(
-            self._engine, self._tracks, self._model, self._solids, self._table, self._scratch, self._polygons
+            self._engine,
+            self._tracks,
+            self._model,
+            self._solids,
+            self._table,
+            rows,
+            self._scratch,
+            self._polygons,
         )
         if self._witness and self._engine["reached"][0] == UPDATED:
             tracks = self._tracks[: self._engine["count"][0]]
