@@ -124,7 +124,12 @@ def eco(
     engine = CorrelationEngine(
         area=SearchArea(by_side=0, by_mean=4.5, cells=(50, 50), peak_width=1 / 12),
         features=Joined(Joined(Hog(), energies=[0.3]), NetworkFeatures(network, {4: 0.3, 16: 0.4})),
-        filter=eco_filter(learning_rate, components=50, groups=[(31, 10), (64, 16), (256, 32)]),
+        filter=eco_filter(
+            learning_rate,
+            components=50,
+            penalty=Penalty(floor=0.1, at_edge=5),
+            groups=[(31, 10), (64, 16), (256, 32)],
+        ),
         sizes=[DSST_SCALE],
     )
     return SingleTracker(Pursuit(engine, refind), **settings)

@@ -121,11 +121,12 @@ def csrdcf(*, learning_rate: LearningRate = 0.02, refind: Refind = True, **setti
     return SingleTracker(Pursuit(engine, refind), **settings)
 
 
-def eco_filter(rate: float, components: int, groups: list[tuple[int, int]]) -> FactorisedFilter:
-    inner = RegularisedFilter(
-        SampleMixture(rate, components), Penalty(floor=0.03, at_edge=2.5), steps=5, every=6
+def eco_filter(
+    rate: float, components: int, penalty: Penalty, groups: list[tuple[int, int]]
+) -> FactorisedFilter:
+    return FactorisedFilter(
+        RegularisedFilter(SampleMixture(rate, components), penalty, steps=5, every=6), groups
     )
-    return FactorisedFilter(inner, groups)
 
 
 @recipe(paper=ECO_PAPER, departures=(COLOUR_NAMES, *ECO_DEPARTURES), sensors=SENSORS, engine=SingleTracker)
@@ -134,7 +135,9 @@ def eco_hc(*, learning_rate: LearningRate = 0.009, refind: Refind = True, **sett
     engine = CorrelationEngine(
         area=SearchArea(by_side=0, by_mean=4, cells=(36, 50), peak_width=1 / 16),
         features=Joined(Hog(), BasicColours(), energies=(0.75, 0.25)),
-        filter=eco_filter(learning_rate, components=30, groups=[(31, 10), (12, 3)]),
+        filter=eco_filter(
+            learning_rate, components=30, penalty=Penalty(floor=0.03, at_edge=2.5), groups=[(31, 10), (12, 3)]
+        ),
         sizes=[DSST_SCALE],
     )
     return SingleTracker(Pursuit(engine, refind), **settings)
