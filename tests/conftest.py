@@ -5,6 +5,7 @@ import pytest
 
 # There is a process for each core, and idle threads of these libraries would spin on the others'.
 os.environ |= dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"], "1")
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # some tests import ONNX Runtime before Keepsight does
 
 
 def pytest_addoption(parser):

@@ -1,6 +1,9 @@
 """Trained detectors, and what `track` does with them."""
 
+import os
 import pickle
+import subprocess
+import sys
 
 import cv2
 import numpy as np
@@ -73,6 +76,17 @@ def test_each_yolo_layout_gives_boxes_in_the_frames_pixels(tmp_path, layout):
     assert [detector.label(each) for each in found.classes] == ["Red", "green"]
     np.testing.assert_allclose(found.xyxy, [[20, 40, 60, 70], [260, 150, 290, 200]], atol=3)
     assert len(detector(ground())) == 0
+
+
+def test_onnx_runtime_keeps_no_identifier_for_reports(tmp_path):
+    (home := tmp_path / "home").mkdir()
+    own = {name: each for name, each in os.environ.items() if not name.startswith(("ORT_", "XDG_"))}
+    program = "import sys, keepsight; keepsight.Detector(sys.argv[1]); print('onnxruntime' in sys.modules)"
+    said = subprocess.check_output(
+        [sys.executable, "-c", program, yolo(tmp_path)], env=own | {"HOME": str(home)}
+    )
+    assert said.strip() == b"True"
+    assert not list(home.iterdir())
 
 
 def test_classes_are_chosen_by_name_or_number(tmp_path):

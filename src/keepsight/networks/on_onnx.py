@@ -1,17 +1,25 @@
 """Running a graph with ONNX Runtime, with its weights bound from safetensors."""
 
 import json
+import os
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import onnxruntime
 import safetensors
 
 from keepsight.core.arrays import Array
 from keepsight.core.errors import InputError
 from keepsight.io.staging import drafting
+
+# Once imported, ONNX Runtime would keep an identifier in the home folder and report its use to Microsoft.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+import onnxruntime
+
+
+def open_model(model: str | bytes, options: Any) -> Any:
+    return onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
 
 
 def session_options(threads: int) -> Any:
@@ -52,7 +60,7 @@ def _session(graph: Path, weights: Sequence[Path], options: Any) -> Any:
         options.add_external_initializers(
             names, [onnxruntime.OrtValue.ortvalue_from_numpy(each) for each in arrays]
         )
-        return onnxruntime.InferenceSession(graph.read_bytes(), options, ["CPUExecutionProvider"])
+        return open_model(graph.read_bytes(), options)
     except Exception as error:  # ONNX Runtime's errors share no base class
         cause = f"{error} is missing" if isinstance(error, KeyError) else error
         raise InputError(f"{weights[-1]}: these are not the weights of {graph.stem}: {cause}") from None

@@ -72,12 +72,10 @@ class Yolo:
 
 @cache
 def _load(path: str) -> Any:
-    import onnxruntime
-
-    from keepsight.networks.on_onnx import session_options
+    from keepsight.networks.on_onnx import open_model, session_options
 
     try:
-        session = onnxruntime.InferenceSession(path, session_options(threads=0), ["CPUExecutionProvider"])
+        session = open_model(path, session_options(threads=0))
     except Exception as error:  # ONNX Runtime's errors share no base class
         raise InputError(f"{path}: this is not an ONNX model that can be run: {error}") from None
     shapes = [each.shape for each in session.get_inputs()]
