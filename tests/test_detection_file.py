@@ -48,10 +48,16 @@ def test_a_file_reads_the_same_however_it_was_saved(read, text, way):
         "frame,cx,cy,width (px),height (px),conf\n0,25.5,40,30,40,0.9\n2,27,42,30,40,0.75\n",
         "frame,id,bb_left,bb_top,bb_width,bb_height,conf,x,y,z\n" + MOT,
         "# " + CSV,
+        'frame,note,lane,x,y,w,h,score\n0, "a, b", 7,10.5,20,30,40,0.9\n2,5" tall,7,12,22,30,40,0.75',
     ],
 )
 def test_other_column_names(read, text):
     assert_is_the_sample(read(text))
+
+
+@pytest.mark.parametrize(("column", "frames"), [("frame", [4]), ("frame_index", [5])])
+def test_a_header_with_an_id_counts_from_1_unless_it_says_index(read, column, frames):
+    assert read(f"{column},id,x,y,w,h\n5,1,1,1,5,5\n").frames.tolist() == frames
 
 
 def test_class_names_and_times(read):

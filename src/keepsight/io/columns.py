@@ -64,7 +64,7 @@ def read_boxes(table: Table, wanted: tuple[str, ...], blanks: bool = False) -> d
 
 def could_count_either_way(table: Table) -> bool:
     """A header with an id and no time may have been put on MOTChallenge text: then only a frame 0 tells."""
-    if table.counts_from_0:
+    if table.counts_from_0 or "frameindex" in (table.names or ()):
         return False
     return table.names is not None and "id" in (columns := find_columns(table)) and "time" not in columns
 

@@ -55,7 +55,10 @@ class Table(Protocol):
 
 
 class TextTable(Table):
-    """Keeps its rows as one string: a million separate ones would cost more than parsing them."""
+    """Keeps its rows as one string: a million separate ones would cost more than parsing them.
+
+    Polars would parse them quicker, but it hangs in any process that is forked after its first use.
+    """
 
     def __init__(self, path: Path, text: str, skipped: int, separator: str, names: list[str] | None) -> None:
         """`text` starts at the header or first row, after `skipped` lines."""
@@ -71,10 +74,10 @@ class TextTable(Table):
         self._body = re.sub(f"\n(?:{self._passed_over})(?=\n)", "", f"\n{text}\n")[1:].encode()
         self._count, self._categories = self._body.count(b"\n"), dict[int, tuple[Array, list[str]]]()
         check_row_count(path, self._count)
-        is_even = separator == " " or self._body.count(separator.encode()) == len(self) * (self.width - 1)
-        if b'"' in self._body or not is_even:
-            self._body = "".join(f"{self._reseparated(line)}\n" for line in self._lines()).encode()
-            self._check_rows()
+        bare = _without_quoted_cells(self._body, separator)
+        is_even = separator == " " or bare.count(separator.encode()) == len(self) * (self.width - 1)
+        if b'"' in bare or not is_even:
+            self._body = "".join(f"{self._tidied(*each)}\n" for each in enumerate(self._lines())).encode()
 
     def __len__(self) -> int:
         return self._count
@@ -100,7 +103,7 @@ class TextTable(Table):
     def _numbered(self, column: int) -> tuple[Array, list[str]]:
         spellings = defaultdict[str, int](count().__next__)
         with suppress(ValueError):  # a row may end before this column
-            if len(self) and b'"' not in self._body:
+            if len(self):
                 places = self._loaded(self._body, [column], converters=spellings.__getitem__, dtype=int)
                 numbers, texts = numbered_texts([each.strip() for each in spellings])
                 return numbers[places[:, 0]], texts
@@ -140,13 +143,16 @@ class TextTable(Table):
                     return self._separator.join(cells)
         return line
 
-    def _check_rows(self) -> None:
-        """Refuse the rows whose values would land in the wrong column or row."""
-        for row, line in enumerate(self._lines()):
-            if '"' in line and len(list(csv.reader([line[:MAX_LINE], ""], delimiter=self._separator))) == 1:
-                raise self.error(row, "a quotation mark is not closed on its line")
-            if any(_split(line, self._separator)[self.width :]):
-                raise self.error(row, f"the row has more than {self.width} values")
+    def _tidied(self, row: int, line: str) -> str:
+        """As NumPy needs it. It refuses a row whose values would land in the wrong column or row."""
+        line, separator = self._reseparated(line), self._separator
+        if '"' in line and len(list(csv.reader([line[:MAX_LINE], ""], delimiter=separator))) == 1:
+            raise self.error(row, "a quotation mark is not closed on its line")
+        if any((cells := _split(line, separator))[self.width :]):
+            raise self.error(row, f"the row has more than {self.width} values")
+        if '"' not in line:
+            return line
+        return separator.join('"' + cell.replace('"', '""') + '"' for cell in cells)
 
     def _first_unreadable(self, columns: Sequence[int], blanks: bool) -> InputError:
         for row, line in enumerate(self._lines()):
@@ -202,6 +208,11 @@ def read_table(path: Path, known_names: Collection[str]) -> Table:
     if above:
         raise InputError(f"{path}: found neither a header of known column names nor a row of numbers")
     return TextTable(path, "", 0, ",", None)
+
+
+def _without_quoted_cells(body: bytes, separator: str) -> bytes:
+    """Only those that fill their cell, and so mean the same to NumPy as to `csv`."""
+    return re.sub(f'"(?<![^{separator}\n]")[^"\n]*"(?=[{separator}\n])'.encode(), b"", body)
 
 
 def _lines_of(text: str) -> Iterator[str]:
