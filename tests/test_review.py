@@ -15,8 +15,10 @@ from command import COMMAND, keepsight, table
 from media import ground, paste, texture, write_video
 
 import keepsight as ks
+from keepsight.io.video_file import VideoFile
 from keepsight.pipeline.convert import write_tracks
 from keepsight.review.desk import Desk
+from keepsight.review.pictures import Pictures
 
 FRAMES = 60
 QUIET = [
@@ -277,3 +279,11 @@ def test_a_click_starts_a_target(video, hub):
     with closing(Desk(video, None, None, ks.single_tracker)) as desk:
         log = finished(desk, "start", frame=50, point=[130, 180])
     np.testing.assert_allclose(log.xywh, list(map(second_at, range(50, FRAMES))), atol=3)
+
+
+def test_stepping_back_gives_each_frame_with_few_seeks(video, monkeypatch):
+    forwards = list(map(Pictures(video).at, range(FRAMES)))
+    seeks, frames = [], VideoFile.frames
+    monkeypatch.setattr(VideoFile, "frames", lambda self, start: seeks.append(start) or frames(self, start))
+    assert list(map(Pictures(video).at, reversed(range(FRAMES)))) == forwards[::-1]
+    assert 0 < len(seeks) < FRAMES / 10

@@ -1,6 +1,7 @@
 """Any frame of a video as a JPEG, quickly."""
 
 from collections.abc import Generator
+from contextlib import suppress
 from functools import lru_cache
 from itertools import islice
 from pathlib import Path
@@ -31,12 +32,20 @@ class Pictures:
         )
         self._lock, self._exposure, self._next = Lock(), Exposure(), 0
         self._frames: Generator[Frame] | None = None
-        self.at = lru_cache(KEPT)(self._read)
+        self._kept, self._last_asked = lru_cache(KEPT)(self._read), 0
 
-    def _read(self, number: int) -> tuple[bytes, float]:
+    def at(self, number: int) -> tuple[bytes, float]:
         """With its time."""
         if not 0 <= number < self.count:
             raise InputError(f"there is no frame {number}; the last is {self.count - 1}")
+        if number == self._last_asked - 1 and isinstance(self._source, VideoFile):
+            for earlier in range(number - number % READ_ON, number):  # or each step back would be a seek
+                with suppress(InputError):
+                    self._kept(earlier)
+        self._last_asked = number
+        return self._kept(number)
+
+    def _read(self, number: int) -> tuple[bytes, float]:
         with self._lock:
             frames, self._frames = self._frames, None  # one that fails is not read again
             if frames is None or not 0 <= number - self._next <= READ_ON:
