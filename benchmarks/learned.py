@@ -71,19 +71,16 @@ def objectives(data, clips):
 
 
 def adapting(data):
-    thermal = data / "clips/thermal"
-    horse, videos = [each for each in load_clips(thermal) if each.name == "horse"], ("birds", "airplane")
-    rows = [["As shipped", "", (scores := aucs("siamese", horse))[0], scores.mean()]]
-    for names in ("paste distil", "paste"):
+    clips, rows = load_clips(data / "clips/thermal"), []
+    for scored in clips:
         with tempfile.TemporaryDirectory() as folder:
             started, file = perf_counter(), f"{folder}/tracker.safetensors"
-            ks.train([thermal / each / "video.mp4" for each in videos], file, objectives=names.split())
-            rows.append(
-                [names, (perf_counter() - started) / 60, (scores := aucs(file, horse))[0], scores.mean()]
-            )
-    print_table(
-        "Trained on `birds` and `airplane`", ["Objectives", "Minutes", "`horse` AUC", "Four runs"], rows
-    )
+            ks.train([each.video for each in clips if each is not scored], file)
+            minutes = (perf_counter() - started) / 60
+            before, after = aucs("siamese", [scored]), aucs(file, [scored])
+        rows.append([f"`{scored.name}`", minutes, before[0], after[0], before.mean(), after.mean()])
+    header = ["Scored on", "Minutes", "AUC before", "After", "Four runs before", "After"]
+    print_table("Trained on the other two thermal clips", header, rows)
 
 
 def association(data):

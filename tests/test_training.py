@@ -160,6 +160,16 @@ def test_the_command_trains_a_tracker_that_follows_and_exports(labelled, tmp_pat
     assert {each.stem for each in (tmp_path / "onnx").iterdir()} == set(parts_of("siamese", str(mine)))
 
 
+@pytest.mark.parametrize(("objective", "head_learns"), [("paste", False), ("pairs", True)])
+def test_without_labels_only_the_features_adapt(labelled, tmp_path, objective, head_learns):
+    before = load_file(find_trained("siamese"))
+    after = load_file(ks.train(labelled, tmp_path / "mine.safetensors", steps=2, objectives=[objective]))
+    changed = {
+        name.split(".")[0] for name in before if "weight" in name and (before[name] != after[name]).any()
+    }
+    assert ("backbone" in changed, "head" in changed) == (True, head_learns)
+
+
 def test_ctrl_c_stops_between_steps_and_leaves_a_checkpoint(labelled, tmp_path):
     eager = (
         "from keepsight.training import loop; loop.SAVE_EVERY = 0; from keepsight.cli.app import main; main()"

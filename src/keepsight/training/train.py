@@ -104,6 +104,8 @@ def train(
         Trainer(network, lessons.loss_at, steps, rate, seed),
         output.with_suffix(f".checkpoint{SUFFIX}"),
     )
+    if isinstance(network, Model) and start == model and not (head or labelled):
+        network.learn_only_features()  # a teacher's boxes are no better than those that the head learned from
     if checkpoint.exists():
         trainer.resume(checkpoint, record)
         say(f"Carrying on from step {trainer.step:,} of {steps:,}")

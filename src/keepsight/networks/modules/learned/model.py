@@ -34,3 +34,9 @@ class Model(nn.Module):
         self.fusion = Joint(published) if design.fusion == "joint" else FUSIONS[design.fusion]()
         self.head = HEADS[design.head]() if design.head else None
         self.descent = Descent() if design.descent else None
+
+    def learn_only_features(self) -> None:
+        """Where the backbone has a neck that can."""
+        if isinstance(self.backbone, MobileNet):
+            for part in set(self.children()) - {self.backbone}:
+                part.requires_grad_(False)
