@@ -53,14 +53,14 @@ def test_eval_scores_what_follow_and_track_write():
 
 
 def test_bench_compares_ours_with_the_users_own_and_writes_reports(tmp_path):
-    (tmp_path / "mine.py").write_text(STILL.format("self.xywh"))
+    (tmp_path / "still.py").write_text(STILL.format("self.xywh"))
     reports = [word for suffix in ("html", "csv", "tex") for word in ("--report", f"out.{suffix}")]
     scores = json.loads(
         keepsight(
-            "bench", "clips", "--tracker", "kcf", "mine:Still", "--json", "--workers", 2, *reports
+            "bench", "clips", "--tracker", "kcf", "still:Still", "--json", "--workers", 2, *reports
         ).stdout
     )
-    assert scores["kcf"]["combined"]["AUC"] > 80 > 50 > scores["mine:Still"]["combined"]["AUC"]
+    assert scores["kcf"]["combined"]["AUC"] > 80 > 50 > scores["still:Still"]["combined"]["AUC"]
     assert scores["kcf"]["combined"]["FPS"] > 0
     page = (tmp_path / "out.html").read_text()
     assert (page.count("<img"), "<script>" in page, "<td>quick</td><td>8</td>" in page) == (3, False, True)
@@ -69,7 +69,7 @@ def test_bench_compares_ours_with_the_users_own_and_writes_reports(tmp_path):
         "quick",
         "COMBINED",
     ]
-    assert "mine:Still & " in (tmp_path / "out.tex").read_text()
+    assert "still:Still & " in (tmp_path / "out.tex").read_text()
 
 
 def test_bench_reuses_a_result_until_settings_code_or_data_change(tmp_path):
@@ -83,10 +83,10 @@ def test_bench_reuses_a_result_until_settings_code_or_data_change(tmp_path):
     with (tmp_path / "mot/b/det/det.txt").open("a") as file:
         file.write("1,-1,0,0,5,5,0.2\n")
     assert [path.stem for path, _ in first - run("mot")] == ["b"]
-    (tmp_path / "mine.py").write_text(STILL.format("self.xywh"))
-    before = run("clips", "--tracker", "mine:Still")
-    (tmp_path / "mine.py").write_text(STILL.format("None"))
-    assert len(run("clips", "--tracker", "mine:Still") - before) == 2
+    (tmp_path / "still.py").write_text(STILL.format("self.xywh"))
+    before = run("clips", "--tracker", "still:Still")
+    (tmp_path / "still.py").write_text(STILL.format("None"))
+    assert len(run("clips", "--tracker", "still:Still") - before) == 2
 
 
 def test_archives_for_the_servers(tmp_path):
