@@ -104,6 +104,7 @@ def train(
         Trainer(network, lessons.loss_at, steps, rate, seed),
         output.with_suffix(f".checkpoint{SUFFIX}"),
     )
+    # Frozen after the Trainer is made, as a checkpoint keys optimiser state by place among all parameters.
     if isinstance(network, Model) and start == model and not (head or labelled):
         network.learn_only_features()  # a teacher's boxes are no better than those that the head learned from
     if checkpoint.exists():
