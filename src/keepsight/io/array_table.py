@@ -38,7 +38,7 @@ class ArrayTable(Table):
     def texts(self, column: int, limit: int | None = None) -> list[str]:
         return list(map(_text, self._columns[column][:limit].tolist()))
 
-    def categories(self, column: int, soon: Sequence[int] = ()) -> tuple[Array, list[str]]:
+    def categories(self, column: int) -> tuple[Array, list[str]]:
         return numbered_texts(self._columns[column].tolist(), _text)
 
     def error(self, row: int, cause: str) -> InputError:

@@ -48,11 +48,8 @@ class Table(Protocol):
 
     def texts(self, column: int, limit: int | None = None) -> list[str]: ...
 
-    def categories(self, column: int, soon: Sequence[int] = ()) -> tuple[Array, list[str]]:
-        """A number for each row's text, and the texts. Those that differ only in case are one.
-
-        The columns that will be asked for `soon` may be read in the same pass.
-        """
+    def categories(self, column: int) -> tuple[Array, list[str]]:
+        """A number for each row's text, and the texts. Those that differ only in case are one."""
 
     def error(self, row: int, cause: str) -> InputError: ...
 
@@ -98,21 +95,19 @@ class TextTable(Table):
                 )
         raise self._first_unreadable(columns, blanks)
 
-    def categories(self, column: int, soon: Sequence[int] = ()) -> tuple[Array, list[str]]:
-        if len(self) and column not in self._categories:
-            with suppress(ValueError):  # a row may end before one of these columns
-                self._number([column, *soon])
+    def categories(self, column: int) -> tuple[Array, list[str]]:
         if column not in self._categories:
-            self._categories[column] = numbered_texts(self.texts(column))
+            self._categories[column] = self._numbered(column)
         return self._categories[column]
 
-    def _number(self, columns: list[int]) -> None:
-        spellings = {column: defaultdict[str, int](count().__next__) for column in columns}
-        converters = {column: each.__getitem__ for column, each in spellings.items()}
-        table = self._loaded(self._body, columns, converters=converters, dtype=int)
-        for column, places in zip(columns, table.T, strict=True):
-            numbers, texts = numbered_texts([each.strip() for each in spellings[column]])
-            self._categories[column] = numbers[places], texts
+    def _numbered(self, column: int) -> tuple[Array, list[str]]:
+        spellings = defaultdict[str, int](count().__next__)
+        with suppress(ValueError):  # a row may end before this column
+            if len(self):
+                places = self._loaded(self._body, [column], converters=spellings.__getitem__, dtype=int)
+                numbers, texts = numbered_texts([each.strip() for each in spellings])
+                return numbers[places[:, 0]], texts
+        return numbered_texts(self.texts(column))
 
     def texts(self, column: int, limit: int | None = None) -> list[str]:
         rows = (_split(line, self._separator) for line in islice(self._lines(), limit))

@@ -79,8 +79,7 @@ def _of_boxes(table: Table) -> TrackLog:
     statuses = (scores == 0) * (not names and table.width == MOT_TRUTH_WIDTH)
     status_names = ["observed", IGNORED][: 1 + int(statuses.any())]
     if "status" in names:
-        soon = [column for name, column in find_columns(table).items() if name == "class"]
-        statuses, status_names = table.categories(names.index("status"), soon)
+        statuses, status_names = table.categories(names.index("status"))
         status_names = [_unguarded(each).lower() or "observed" for each in status_names]
     has_solids = set(COLUMNS_3D) <= set(names)
     box3d = table.numbers([names.index(each) for each in COLUMNS_3D], blanks=True) if has_solids else None
